@@ -16,9 +16,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import roc_auc_score, silhouette_score
 from sklearn.preprocessing import normalize
 
-from monoseme.audit.auditing import SIZE, audit_keyword
-from monoseme.audit.sampling import PARTS, sample_contexts
 from monoseme.senses import word_vectors
+from monoseme.senses.audit.auditing import SIZE, audit_keyword
+from monoseme.senses.audit.sampling import PARTS, sample_contexts
 
 MANY_SENSED = """cleveland, birmingham, memphis, taylor, kennedy, franklin, aurora, apollo, polo, shell, mustang, tesla,
     titans, warriors, plymouth, augusta, santiago, nelson, eclipse, galaxy"""

@@ -18,11 +18,11 @@ from pathlib import Path
 from harness import arguments
 
 from monoseme import Tagger
-from monoseme.audit.beacons import MIN_CONFIDENCE, Beacons
-from monoseme.audit.store import read_audit
-from monoseme.evaluation.measures import wilson
-from monoseme.formats.posts.model import Messages, Places
-from monoseme.tagging.records import Tagging
+from monoseme.core.rates import wilson
+from monoseme.io.posts.model import Messages, Places
+from monoseme.senses.audit.store import read_audit
+from monoseme.tagging.beacons import MIN_CONFIDENCE, Beacons
+from monoseme.tagging.records import RecordBuilder
 
 CONFIDENCES, BATCH = (0.2, MIN_CONFIDENCE, 0.8), 4096
 
@@ -89,7 +89,10 @@ def print_accuracy(name, folder, tagger, contexts, match):
 
 def print_speed(folder, tagger, lines):
     print("\n| Work | Posts per CPU second |\n| --- | --: |")
-    for name, tagging in {"tags": Tagging(), "tags and beacons": Tagging(enrichers=[Beacons(folder).enrich])}.items():
+    for name, tagging in {
+        "tags": RecordBuilder(),
+        "tags and beacons": RecordBuilder(enrichers=[Beacons(folder).enrich]),
+    }.items():
         start = time.process_time()
         for first in range(0, len(lines), BATCH):
             tagging.tag(Messages(lines[first : first + BATCH], Places("", first)), tagger)

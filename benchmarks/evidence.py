@@ -1,7 +1,7 @@
 """What each kind of evidence adds, on keywords that training did not see.
 
 The trees are fitted again to the model-labelled keywords alone, on one build, and scored on gold/keywords.tsv. The
-scaling and the weights of the second opinions are the shipped model's.
+scaling and the weights of the auxiliary scores are the shipped model's.
 """
 
 import csv
@@ -16,18 +16,18 @@ from harness import arguments, monoseme, print_table
 from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
 from monoseme import Tagger
-from monoseme.audit.joining import read_shares, with_shares
-from monoseme.classifiers.catalogue import load_trained
-from monoseme.classifiers.evidence import KINDS
-from monoseme.classifiers.labels import read_labels
-from monoseme.classifiers.learned import Learned
-from monoseme.classifiers.scaling import Scaling
-from monoseme.evaluation.posts import confusion, evaluate, read_gold
-from monoseme.keywords.store import Build
-from monoseme.keywords.table import ABSENT, KeyTable, listed
-from monoseme.text.tokenizer import keyword_keys
-from monoseme.training import boosting
-from monoseme.training.examples import Examples, examples_of
+from monoseme.core.key_table import ABSENT, KeyTable
+from monoseme.lexicon.builds import Build
+from monoseme.lexicon.classifiers.audit_shares import read_shares, with_shares
+from monoseme.lexicon.classifiers.catalogue import load_trained
+from monoseme.lexicon.classifiers.evidence import KINDS
+from monoseme.lexicon.classifiers.labels import read_labels
+from monoseme.lexicon.classifiers.learned import Learned
+from monoseme.lexicon.classifiers.scaling import Scaling
+from monoseme.lexicon.training import boosting
+from monoseme.lexicon.training.examples import Examples, examples_of
+from monoseme.tagging.evaluation import confusion, evaluate, read_gold
+from monoseme.text.tokenizer import keyword_keys, listed
 
 LABELS = str(Path(__file__).parents[1] / "lexicon/model-labelled-keywords.tsv")
 RATES = ["Precision", "Recall", "F", "AUC"]

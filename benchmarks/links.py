@@ -14,11 +14,11 @@ import pyarrow as pa
 from harness import arguments, tweet_lines
 
 from monoseme import Tagger
-from monoseme.formats.posts.files import Places
-from monoseme.formats.posts.model import Messages
+from monoseme.io.posts.files import Places
+from monoseme.io.posts.model import Messages
 from monoseme.tagging.campaigns import Campaign, Campaigns
 from monoseme.tagging.profiles import Profile, Profiles, add_html
-from monoseme.tagging.records import Tagging, collect_rarely
+from monoseme.tagging.records import RecordBuilder, collect_rarely
 
 NEGATIVES = ["free", "hate", "dead", "crash", "worst", "sucks", "not working", "rip", "fail", "so bad"]
 BATCH, ROUNDS = 4096, 3
@@ -50,7 +50,7 @@ def as_arrow(tagger, texts, profiles=None, campaigns=None):
 
 
 def as_records(tagger, lines, enrichers=()):
-    Tagging(enrichers=enrichers).tag(Messages(lines, Places("", 1)), tagger)
+    RecordBuilder(enrichers=enrichers).tag(Messages(lines, Places("", 1)), tagger)
 
 
 def main():

@@ -11,7 +11,7 @@ import yake
 from harness import arguments, monoseme, page_lines, print_table, tweets, write_lines
 
 from monoseme import Tagger
-from monoseme.evaluation.posts import confusion, evaluate, judge, read_gold
+from monoseme.tagging.evaluation import confusion, evaluate, judge, read_gold
 
 RATES = ["Precision", "Recall", "F"]
 

@@ -22,7 +22,7 @@ import pyarrow.csv
 from apache_beam.transforms.window import GlobalWindows, Sessions, TimestampedValue
 from harness import arguments
 
-from monoseme.keywords import sieve
+from monoseme.core import bloom
 from monoseme.pipelines.launch import launch
 from monoseme.text.tokenizer import keyword_keys
 from monoseme.transforms.queries import ReadQueries
@@ -67,8 +67,8 @@ def counter(result, name):
 
 
 def with_monoseme(path, keywords):
-    known = sieve.empty(len(keywords))
-    sieve.add(known, keyword_keys(keywords))
+    known = bloom.empty(len(keywords))
+    bloom.add(known, keyword_keys(keywords))
 
     def total(_, blobs):
         return gather(blobs).group_by("key").aggregate([("sessions", "sum"), ("exact_sessions", "sum")])

@@ -16,10 +16,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from monoseme.errors import InputError
-from monoseme.formats import crawl
-from monoseme.formats.queries import pieces as logs
-from monoseme.formats.queries.options import QueryOptions
+from monoseme.core.errors import InputError
+from monoseme.io import crawl
+from monoseme.io.queries import pieces as logs
+from monoseme.io.queries.options import QueryOptions
 
 MB = 1 << 20
 MEMORY_CAP, CPU_CAP = 2048 * MB, 30
@@ -87,25 +87,25 @@ LOGS = {
 }
 
 
-def read_crawl(path, tally):
+def read_crawl(path, counters):
     for piece in crawl.plan([path]):
-        for _ in crawl.read_documents(piece, tally):
+        for _ in crawl.read_documents(piece, counters):
             pass
 
 
-def read_log(path, tally):
+def read_log(path, counters):
     for piece in logs.plan([path], QueryOptions()):
-        for _ in logs.read_piece(piece, QueryOptions(), tally):
+        for _ in logs.read_piece(piece, QueryOptions(), counters):
             pass
 
 
 def capped(read, path):
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_CAP, CPU_CAP))
-    tally, start = Counter(), time.process_time()
+    counters, start = Counter(), time.process_time()
     try:
-        read(path, tally)
-        outcome = ", ".join(f"{name.split('.')[-1]} {n:,}" for name, n in tally.items() if n and ".read" not in name)
+        read(path, counters)
+        outcome = ", ".join(f"{name.split('.')[-1]} {n:,}" for name, n in counters.items() if n and ".read" not in name)
     except InputError as error:
         outcome = f"refused: {str(error).replace(path, 'FILE')}"
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
@@ -117,7 +117,7 @@ def main():
     parser.add_argument("--only", default="", metavar="REGEX", help="try only the inputs whose titles match")
     args = parser.parse_args()
     context = get_context("forkserver")
-    context.set_forkserver_preload(["pandas", "monoseme.formats.crawl.warc", "monoseme.formats.queries.pieces"])
+    context.set_forkserver_preload(["pandas", "monoseme.io.crawl.warc", "monoseme.io.queries.pieces"])
     print("| Input | Outcome | CPU s | Peak MB |\n| --- | --- | --: | --: |")
     with tempfile.TemporaryDirectory() as folder:
         for read, cases in ((read_crawl, CRAWLS), (read_log, LOGS)):

@@ -25,7 +25,7 @@ from harness import arguments
 from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 
-from monoseme.formats.crawl import plan, read_documents
+from monoseme.io.crawl import plan, read_documents
 
 SMALL_SHARDS = 3000
 

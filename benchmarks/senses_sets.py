@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monoseme.formats.contexts import read_contexts
-from monoseme.formats.crawl import plan, read_documents
+from monoseme.io.contexts import read_contexts
+from monoseme.io.crawl import plan, read_documents
 from monoseme.senses import Context
 from monoseme.senses.conflation import disguise, sample_contexts
 from monoseme.senses.scoring import agreement

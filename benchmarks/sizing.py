@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 from harness import arguments
 from queries import simulate
 
-from monoseme import cli, storage
-from monoseme.formats.crawl import plan, read_documents
+from monoseme import cli
+from monoseme.io import storage
+from monoseme.io.crawl import plan, read_documents
 from monoseme.transforms import features, shuffle
 
 # A column that only this shuffle's tables have.

@@ -7,9 +7,9 @@ import apache_beam as beam
 import confluent_kafka
 from flashtext import KeywordProcessor
 
+from monoseme.lexicon.stored import Lexicon
 from monoseme.pipelines.launch import launch
 from monoseme.streaming.kafka import PRODUCER_DEFAULTS, PRODUCER_SAFETY, KafkaTopic
-from monoseme.tagging.lexicon import Lexicon
 from monoseme.transforms.feeds import Pace, ReadFeed
 
 

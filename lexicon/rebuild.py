@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from monoseme.classifiers.model import SHIPPED as MODELS
-from monoseme.keywords import store
-from monoseme.tagging.lexicon import SHIPPED, Lexicon
+from monoseme.lexicon import builds as store
+from monoseme.lexicon.classifiers.model import SHIPPED as MODELS
+from monoseme.lexicon.stored import SHIPPED, Lexicon
 
 LABELS = Path(__file__).with_name("model-labelled-keywords.tsv")
 EXPLAINED = 30_000  # The package keeps the features of so many keywords, for `explain`:

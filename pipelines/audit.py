@@ -8,14 +8,14 @@ import apache_beam as beam
 import pyarrow as pa
 from apache_beam.pvalue import AsDict
 
-from monoseme import storage
-from monoseme.audit import store
-from monoseme.audit.auditing import LEAST_CONTEXTS, SIZE
-from monoseme.audit.subjects import read_subjects
-from monoseme.keywords.store import check_yield
+from monoseme.io import storage
+from monoseme.lexicon.audit_keywords import read_subjects
+from monoseme.lexicon.builds import check_yield
+from monoseme.senses.audit import store
+from monoseme.senses.audit.auditing import LEAST_CONTEXTS, SIZE
 from monoseme.transforms.audit import FindSenses, SampleContexts
+from monoseme.transforms.counters import merged
 from monoseme.transforms.crawl import ReadCrawl
-from monoseme.transforms.tallies import merged
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,9 @@ def audit(pipeline: beam.Pipeline, config: AuditConfig) -> None:
     senses = samples | FindSenses(config.min_contexts, config.word_vectors)
     parts = senses.records | "Write" >> beam.Map(_write, staging) | "Parts" >> beam.CombineGlobally(sum)
 
-    counted = documents.tallies, senses.tallies, pipeline | "SetAside" >> beam.Create(set_aside.items())
-    tallies = merged(counted, "Tallies")
-    parts | "Publish" >> beam.Map(_publish, AsDict(tallies), staging, config)
+    counted = documents.counters, senses.counters, pipeline | "SetAside" >> beam.Create(set_aside.items())
+    counters = merged(counted, "Counters")
+    parts | "Publish" >> beam.Map(_publish, AsDict(counters), staging, config)
 
 
 def _write(part: tuple[int, pa.Table], folder: str) -> int:
@@ -52,7 +52,7 @@ def _write(part: tuple[int, pa.Table], folder: str) -> int:
     return 1
 
 
-def _publish(_: int, tallies: Mapping[str, int], staging: str, config: AuditConfig) -> None:
-    check_yield(tallies, tallies["keywords.read"], config.min_contexts)
-    store.write_manifest(staging, tallies, asdict(config))
+def _publish(_: int, counters: Mapping[str, int], staging: str, config: AuditConfig) -> None:
+    check_yield(counters, counters["keywords.read"], config.min_contexts)
+    store.write_manifest(staging, counters, asdict(config))
     storage.publish(staging, config.output, store.OUTPUTS)

@@ -12,20 +12,20 @@ from dataclasses import dataclass, field
 
 import apache_beam as beam
 
-from monoseme import storage
-from monoseme.formats.posts.files import PostFiles
+from monoseme.io import storage
+from monoseme.io.posts.files import PostFiles
 from monoseme.streaming.endpoints import Topic
 from monoseme.streaming.folders import Folder
 from monoseme.streaming.kafka import KafkaTopic
 from monoseme.streaming.protocols import Sink
 from monoseme.streaming.pubsub import PubSubName
 from monoseme.streaming.summaries import Grouping
-from monoseme.tagging.records import Tagging
+from monoseme.tagging.records import RecordBuilder
+from monoseme.transforms.counters import COUNTERS
 from monoseme.transforms.feeds import Pace, ReadDataflowPubSub, ReadFeed, ReadPostFiles
 from monoseme.transforms.posts import LexiconSource, TagArrivals
 from monoseme.transforms.sinks import ReplaceRecords, WriteRecords
 from monoseme.transforms.summaries import Summarize, SummarizeLocally
-from monoseme.transforms.tallies import TALLIES
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class StreamConfig:
 
     source: Topic | Sequence[str]
     sinks: Mapping[str, Sink]
-    tagging: Tagging = field(default_factory=Tagging)
+    tagging: RecordBuilder = field(default_factory=RecordBuilder)
     lexicon: LexiconSource = field(default_factory=LexiconSource)
     form: str = "auto"
     groupings: Sequence[Grouping] = ()
@@ -71,10 +71,10 @@ def build(pipeline: beam.Pipeline, config: StreamConfig) -> None:
     outputs = arrivals | TagArrivals(config.tagging, config.lexicon, config.form, config.groupings, config.lateness)
     for grouping in config.groupings:
         outputs[grouping.schema] |= f"Summarize {grouping.schema}" >> _summarize(config, grouping)
-    tallies = None if config.live else outputs[TALLIES] | beam.CombinePerKey(sum)
+    counters = None if config.live else outputs[COUNTERS] | beam.CombinePerKey(sum)
     for schema, sink in config.sinks.items():
-        replaces = tallies is not None and isinstance(sink, Folder)
-        write = ReplaceRecords(sink, schema, tallies) if replaces else WriteRecords(sink)  # type: ignore[arg-type]
+        replaces = counters is not None and isinstance(sink, Folder)
+        write = ReplaceRecords(sink, schema, counters) if replaces else WriteRecords(sink)  # type: ignore[arg-type]
         _ = outputs[schema] | f"Write {schema}" >> write
 
 

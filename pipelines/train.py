@@ -9,17 +9,17 @@ import numpy as np
 import pyarrow as pa
 from apache_beam.pvalue import AsList
 
-from monoseme import storage
-from monoseme.audit.joining import read_shares, with_shares
-from monoseme.classifiers.candidates import may_be_name
-from monoseme.classifiers.catalogue import TRAINED
-from monoseme.classifiers.labels import read_labels
-from monoseme.classifiers.model import as_matrix
-from monoseme.classifiers.scaling import Scaling
-from monoseme.keywords.features import Totals
-from monoseme.keywords.store import Build, read_features
-from monoseme.training.examples import Examples, examples_of
-from monoseme.training.fitting import fit_model
+from monoseme.io import storage
+from monoseme.lexicon.builds import Build, read_features
+from monoseme.lexicon.classifiers.audit_shares import read_shares, with_shares
+from monoseme.lexicon.classifiers.candidates import may_be_name
+from monoseme.lexicon.classifiers.catalogue import TRAINED
+from monoseme.lexicon.classifiers.labels import read_labels
+from monoseme.lexicon.classifiers.model import as_matrix
+from monoseme.lexicon.classifiers.scaling import Scaling
+from monoseme.lexicon.counting.features import Totals
+from monoseme.lexicon.training.examples import Examples, examples_of
+from monoseme.lexicon.training.fitting import fit_model
 from monoseme.transforms.scaling import ScaleInputs, as_batch
 
 

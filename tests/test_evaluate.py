@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from monoseme.evaluation.measures import Confusion, wilson
+from monoseme.core.rates import Confusion, wilson
 
 POSTS = [
     {"id": "tp", "text": "Oslo and Paris", "yes": ["OSLO"], "maybe": ["Paris"]},

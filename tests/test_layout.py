@@ -7,6 +7,7 @@ import pytest
 from support.builds import ROOT
 
 BEAM = ("apache_beam", "monoseme.transforms", "monoseme.pipelines")
+LAYERS = ("core", "text", "io", "senses", "lexicon", "audit", "tagging", "streaming", "report", "cli")
 
 
 def imports(path, top_only=False):
@@ -30,6 +31,18 @@ def test_imports_run_one_way(folder, forbidden):
     files = [path for path in (ROOT / folder).rglob("*.py") if path.parent.name != "cli" and path.stem != "__main__"]
     assert files
     assert [(path.name, name) for path in files for name in imports(path) if name.startswith(forbidden)] == []
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_imports_only_those_before_it(layer):
+    later = tuple(f"monoseme.{other}." for other in LAYERS[LAYERS.index(layer) + 1 :])
+    files = list((ROOT / "src/monoseme" / layer).rglob("*.py"))
+    assert files
+    assert [(path.name, name) for path in files for name in imports(path) if f"{name}.".startswith(later)] == []
+
+
+def test_every_package_is_a_layer():
+    assert {path.parent.name for path in (ROOT / "src/monoseme").glob("*/__init__.py")} == set(LAYERS)
 
 
 def test_a_command_loads_beam_only_when_it_runs_a_pipeline():

@@ -11,13 +11,13 @@ from apache_beam.transforms.window import GlobalWindows
 from apache_beam.typehints import no_annotations
 from apache_beam.utils.windowed_value import WindowedValue
 
-from monoseme.audit import sampling, store
-from monoseme.audit.auditing import LEAST_CONTEXTS, SIZE, audit_keyword
+from monoseme.core.arrays import to_arrow, to_numpy
 from monoseme.senses import word_vectors
-from monoseme.text.buffers import to_arrow, to_numpy
+from monoseme.senses.audit import sampling, store
+from monoseme.senses.audit.auditing import LEAST_CONTEXTS, SIZE, audit_keyword
 from monoseme.text.tokenizer import keyword_keys
+from monoseme.transforms.counters import WithCounters, increment, with_counters
 from monoseme.transforms.shuffle import gather, scatter, unpack
-from monoseme.transforms.tallies import Tallied, tallied, tally
 
 PARTITION_CONTEXTS = 25_000
 
@@ -55,8 +55,8 @@ class FindSenses(beam.PTransform):
         self.least_contexts, self.vectors = least_contexts, vectors
 
     @no_annotations
-    def expand(self, samples: beam.PCollection) -> Tallied:
-        return tallied(samples, "Audit", beam.FlatMap(_audit, self.least_contexts, self.vectors))
+    def expand(self, samples: beam.PCollection) -> WithCounters:
+        return with_counters(samples, "Audit", beam.FlatMap(_audit, self.least_contexts, self.vectors))
 
 
 class _SampleFn(beam.DoFn):
@@ -94,4 +94,4 @@ def _audit(part: tuple[int, Samples], least_contexts: int, path: str | None) -> 
     rows = [audit_keyword(keyword, sample, vectors, least_contexts) for keyword, sample in samples.items()]
     yield partition, pa.Table.from_pylist(rows, store.SCHEMA)
     outcomes = Counter("keywords.audited" if row["senses"] else "keywords.dropped.too_few_contexts" for row in rows)
-    yield from tally({**outcomes, "keywords.read": len(rows), "contexts": sum(row["contexts"] for row in rows)})
+    yield from increment({**outcomes, "keywords.read": len(rows), "contexts": sum(row["contexts"] for row in rows)})

@@ -7,8 +7,8 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
-from monoseme.keywords import sieve
-from monoseme.text.buffers import to_numpy
+from monoseme.core import bloom
+from monoseme.core.arrays import to_numpy
 
 
 @dataclass
@@ -17,14 +17,14 @@ class _Filling:
     bits: np.ndarray | None = None
 
 
-class FillSieve(beam.CombineFn):
-    """Combine tables with a `key` column into one `monoseme.keywords.sieve`.
+class BuildBloomFilter(beam.CombineFn):
+    """Combine tables with a `key` column into one `monoseme.core.bloom`.
 
-    Every bundle sends its accumulator to one worker. So a bundle sends its keys, unless a sieve would be smaller.
+    Every bundle sends its accumulator to one worker. So a bundle sends its keys, unless a filter would be smaller.
     """
 
     def __init__(self, expected_keys: int) -> None:
-        self.expected_keys, self.size = expected_keys, sieve.empty(expected_keys).nbytes
+        self.expected_keys, self.size = expected_keys, bloom.empty(expected_keys).nbytes
 
     def create_accumulator(self) -> _Filling:
         return _Filling()
@@ -35,18 +35,18 @@ class FillSieve(beam.CombineFn):
         return filling if small else _Filling(bits=self.extract_output(filling))
 
     def merge_accumulators(self, fillings: Iterable[_Filling]) -> _Filling:
-        bits = sieve.empty(self.expected_keys)
+        bits = bloom.empty(self.expected_keys)
         for other in fillings:
             if other.bits is not None:
                 bits |= other.bits
             for keys in other.keys:
-                sieve.add(bits, keys)
+                bloom.add(bits, keys)
         return _Filling(bits=bits)
 
     def extract_output(self, filling: _Filling) -> np.ndarray:
-        bits = sieve.empty(self.expected_keys) if filling.bits is None else filling.bits
+        bits = bloom.empty(self.expected_keys) if filling.bits is None else filling.bits
         for keys in filling.keys:
-            sieve.add(bits, keys)
+            bloom.add(bits, keys)
         return bits
 
 

@@ -7,18 +7,18 @@ from typing import Any
 import apache_beam as beam
 from apache_beam.typehints import no_annotations
 
-from monoseme.formats.crawl import Piece, plan, read_documents
-from monoseme.transforms.tallies import Tallied, tallied, tally
+from monoseme.io.crawl import Piece, plan, read_documents
+from monoseme.transforms.counters import WithCounters, increment, with_counters
 
 _TEXT_WORTH_PROCESSES = 16 << 20  # Less is extracted before worker processes would have paid for their start.
 
 
 class ReadCrawl(beam.PTransform):
-    """Read crawl files as Arrow tables of `url`, `title` and `text`, with a tally of the documents kept and dropped.
+    """Read crawl files as Arrow tables of `url`, `title` and `text`, with counters of the documents kept and dropped.
 
     The files are listed and checked here, so that a bad glob or a missing column fails before a job is launched.
     `text_unit` says what a document is in plain text: a `"line"`, a `"paragraph"` or a `"file"`. `noun` opens the
-    name of each tally.
+    name of each counter.
     """
 
     def __init__(self, patterns: str | Iterable[str], text_unit: str | None = None, noun: str = "documents") -> None:
@@ -38,12 +38,12 @@ class ReadCrawl(beam.PTransform):
         return html > max(_TEXT_WORTH_PROCESSES, self.text_bytes / 4)
 
     @no_annotations
-    def expand(self, begin: beam.pvalue.PBegin) -> Tallied:
+    def expand(self, begin: beam.pvalue.PBegin) -> WithCounters:
         pieces = begin | "Pieces" >> beam.Create(self.pieces).with_output_types(Any)
-        return tallied(pieces, "Read", beam.FlatMap(_read, self.noun))
+        return with_counters(pieces, "Read", beam.FlatMap(_read, self.noun))
 
 
 def _read(piece: Piece, noun: str) -> Iterator[Any]:
     counts: Counter[str] = Counter()
     yield from read_documents(piece, counts)
-    yield from tally({name.replace("documents", noun, 1): count for name, count in counts.items()})
+    yield from increment({name.replace("documents", noun, 1): count for name, count in counts.items()})

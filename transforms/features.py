@@ -7,10 +7,11 @@ import pyarrow as pa
 from apache_beam.pvalue import AsDict, AsSingleton
 from apache_beam.typehints import no_annotations
 
-from monoseme.keywords import relatives, store
-from monoseme.keywords.counters import COLUMNS
-from monoseme.keywords.features import Totals, assemble
-from monoseme.text.buffers import to_arrow
+from monoseme.core.arrays import to_arrow
+from monoseme.lexicon import builds as store
+from monoseme.lexicon.counting import relatives
+from monoseme.lexicon.counting.columns import COLUMNS
+from monoseme.lexicon.counting.features import Totals, assemble
 from monoseme.text.tokenizer import keyword_keys
 from monoseme.transforms.combiners import KeepTop
 from monoseme.transforms.shuffle import Route, gather, pack, scatter
@@ -32,12 +33,12 @@ class ReadCounts(beam.PTransform):
 class JoinFeatures(beam.PTransform):
     """Join `{"web": ..., "searches": ..., "posts": ...}` into `(partition, feature table)` pairs.
 
-    Only "web", from `CountKeywords`, is needed. `tallies` holds the `(name, count)` sums that give the totals.
+    Only "web", from `CountKeywords`, is needed. `counters` holds the `(name, count)` sums that give the totals.
     """
 
-    def __init__(self, partitions: int, tallies: beam.PCollection) -> None:
+    def __init__(self, partitions: int, counters: beam.PCollection) -> None:
         super().__init__()
-        self.partitions, self.tallies = partitions, tallies
+        self.partitions, self.counters = partitions, counters
 
     @no_annotations
     def expand(self, sources: Mapping[str, beam.PCollection]) -> beam.PCollection:
@@ -52,7 +53,7 @@ class JoinFeatures(beam.PTransform):
         return (
             parts
             | beam.CoGroupByKey()
-            | "Assemble" >> beam.ParDo(_Assemble(), AsSingleton(words), AsDict(self.tallies))
+            | "Assemble" >> beam.ParDo(_Assemble(), AsSingleton(words), AsDict(self.counters))
         )
 
 
@@ -72,13 +73,13 @@ class _Assemble(beam.DoFn):
         self._words: relatives.WordProfiles | None = None
 
     def process(
-        self, group: tuple[int, Mapping[str, Iterable[bytes]]], words: pa.Table, tallies: Mapping[str, int]
+        self, group: tuple[int, Mapping[str, Iterable[bytes]]], words: pa.Table, counters: Mapping[str, int]
     ) -> Iterator[tuple[int, pa.Table]]:
         partition, sources = group
         tables = {source: gather(blobs) for source, blobs in sources.items() if blobs}
         if web := tables.pop("web", None):
             self._words = self._words or relatives.WordProfiles(words)
-            yield partition, assemble(web, self._words, Totals.of(tallies), **tables)
+            yield partition, assemble(web, self._words, Totals.of(counters), **tables)
 
 
 def _read_counts(path: str, partitions: int) -> Iterator[tuple[int, bytes]]:

@@ -13,9 +13,9 @@ from apache_beam.io.watermark_estimators import ManualWatermarkEstimator
 from apache_beam.transforms.window import TimestampedValue
 from apache_beam.utils.timestamp import Timestamp
 
-from monoseme.formats.posts.files import PostFiles
-from monoseme.formats.posts.model import Messages
-from monoseme.formats.posts.times import parse_time
+from monoseme.io.posts.files import PostFiles
+from monoseme.io.posts.model import Messages
+from monoseme.io.posts.times import parse_time
 from monoseme.streaming.protocols import NO_MESSAGES, Reader, Source, now
 from monoseme.streaming.pubsub import MOST_MESSAGES, PubSubName
 

@@ -11,12 +11,12 @@ from apache_beam.transforms.window import GlobalWindows
 from apache_beam.typehints import no_annotations
 from apache_beam.utils.windowed_value import WindowedValue
 
-from monoseme.keywords.counting import MIN_DOCS, KeywordCounter, add_up
-from monoseme.keywords.repeats import MAX_REPEATED_LINES
-from monoseme.keywords.survey import merge, survey
-from monoseme.transforms.combiners import FillSieve, KeepTop
+from monoseme.lexicon.counting.counter import MIN_DOCS, KeywordCounter, add_up
+from monoseme.lexicon.counting.survey import merge, survey
+from monoseme.text.repeats import MAX_REPEATED_LINES
+from monoseme.transforms.combiners import BuildBloomFilter, KeepTop
+from monoseme.transforms.counters import WithCounters, increment, with_counters
 from monoseme.transforms.shuffle import Route, gather, scatter
-from monoseme.transforms.tallies import Tallied, tallied, tally
 
 PARTITION_BYTES = 16 << 20  # Of text, for each partition of the keywords.
 BYTES_PER_KEYWORD = 100  # Of text. Real crawls have fewer keywords than this gives.
@@ -46,18 +46,18 @@ class CountKeywords(beam.PTransform):
         self.scale, self.min_docs = scale, min_docs
 
     @no_annotations
-    def expand(self, pages: beam.PCollection) -> Tallied:
+    def expand(self, pages: beam.PCollection) -> WithCounters:
         partitions = self.scale.partitions
         seen = pages | "Survey" >> beam.FlatMap(_survey, partitions).with_outputs("names", "lines")
         names = seen.names | "MergeNames" >> _MergeSightings(partitions, self.min_docs)
         repeats = seen.lines | "MergeLines" >> _MergeSightings(partitions, 2)
-        sieve = names | "Sieve" >> beam.CombineGlobally(FillSieve(self.scale.keywords))
+        bloom_filter = names | "BloomFilter" >> beam.CombineGlobally(BuildBloomFilter(self.scale.keywords))
         most_repeated = KeepTop(MAX_REPEATED_LINES, [("pages", "descending"), ("key", "ascending")])
         lines = repeats | "RepeatedLines" >> beam.CombineGlobally(most_repeated)
         counter = CountFn(partitions)
-        partial = tallied(pages, "Count", beam.ParDo(counter, AsSingleton(sieve), AsSingleton(lines)))
+        partial = with_counters(pages, "Count", beam.ParDo(counter, AsSingleton(bloom_filter), AsSingleton(lines)))
         groups = partial.records | Route(partitions) | "GroupCounts" >> beam.GroupByKey()
-        return Tallied(groups | "AddUp" >> beam.Map(_add_up, self.min_docs), partial.tallies)
+        return WithCounters(groups | "AddUp" >> beam.Map(_add_up, self.min_docs), partial.counters)
 
 
 class CountFn(beam.DoFn):
@@ -71,10 +71,10 @@ class CountFn(beam.DoFn):
 
     @no_annotations
     def process(
-        self, pages: pa.Table, sieve: np.ndarray, lines: pa.Table | None = None
+        self, pages: pa.Table, bloom_filter: np.ndarray, lines: pa.Table | None = None
     ) -> Iterator[tuple[int, bytes] | beam.pvalue.TaggedOutput]:
-        self._counter = self._counter or KeywordCounter(sieve, lines)
-        yield from tally({"pages.counted": len(pages), "lines.repeated": self._counter.add(pages)})
+        self._counter = self._counter or KeywordCounter(bloom_filter, lines)
+        yield from increment({"pages.counted": len(pages), "lines.repeated": self._counter.add(pages)})
         if self._counter.full:
             yield from scatter(self._counter.drain(), "key", self.partitions)
 

@@ -6,9 +6,9 @@ import apache_beam as beam
 import pyarrow as pa
 from apache_beam.typehints import no_annotations
 
-from monoseme.keywords.repeats import distinct_pages, with_page_keys
+from monoseme.text.repeats import distinct_pages, with_page_keys
+from monoseme.transforms.counters import WithCounters, increment, with_counters
 from monoseme.transforms.shuffle import Route, gather_in_steps, scatter
-from monoseme.transforms.tallies import Tallied, tallied, tally
 
 PARTITION_BYTES = 8 << 20
 
@@ -16,7 +16,7 @@ PARTITION_BYTES = 8 << 20
 class DropDuplicatePages(beam.PTransform):
     """Keep one page for each text, from the tables of `ReadCrawl`.
 
-    Pages are grouped by a digest of their text, which also spreads one huge shard over all the workers. The tallies
+    Pages are grouped by a digest of their text, which also spreads one huge shard over all the workers. The counters
     move each copy from `<noun>.kept` to `<noun>.dropped.duplicate`.
     """
 
@@ -25,10 +25,10 @@ class DropDuplicatePages(beam.PTransform):
         self.partitions, self.noun = 1 + text_bytes // PARTITION_BYTES, noun
 
     @no_annotations
-    def expand(self, documents: beam.PCollection) -> Tallied:
+    def expand(self, documents: beam.PCollection) -> WithCounters:
         blobs = documents | "Scatter" >> beam.FlatMap(_scatter, self.partitions) | Route(self.partitions)
         groups = blobs | beam.GroupByKey() | beam.Values()
-        pages = tallied(groups, "Distinct", beam.FlatMap(_distinct, self.noun))
+        pages = with_counters(groups, "Distinct", beam.FlatMap(_distinct, self.noun))
         pages.records.element_type = pa.Table
         return pages
 
@@ -45,4 +45,4 @@ def _distinct(blobs: Iterable[bytes], noun: str) -> Iterator[pa.Table | beam.pva
         kept, read = [distinct_pages(pa.concat_tables([*kept, pages]))], read + len(pages)
     yield from kept
     copies = read - sum(map(len, kept))
-    yield from tally({f"{noun}.kept": -copies, f"{noun}.dropped.duplicate": copies})
+    yield from increment({f"{noun}.kept": -copies, f"{noun}.dropped.duplicate": copies})

@@ -15,17 +15,17 @@ from apache_beam.typehints import no_annotations
 from apache_beam.utils.shared import Shared
 from apache_beam.utils.windowed_value import WindowedValue
 
-from monoseme.errors import InputError
-from monoseme.formats.posts.model import Messages
-from monoseme.formats.posts.parser import FIELDS, PostParser
+from monoseme.core.errors import InputError
+from monoseme.io.posts.model import Messages
+from monoseme.io.posts.parser import FIELDS, PostParser
 from monoseme.streaming.protocols import Outgoing, now
 from monoseme.streaming.summaries import Grouping, outgoing, shares
 from monoseme.tagging.accounts import describe
-from monoseme.tagging.records import DEAD_LETTER_SCHEMA, POST_SCHEMA, Enricher, Tagging, collect_rarely
+from monoseme.tagging.records import DEAD_LETTER_SCHEMA, POST_SCHEMA, Enricher, RecordBuilder, collect_rarely
 from monoseme.tagging.reloading import ReloadingTagger
+from monoseme.transforms.counters import COUNTERS, NAMESPACE, increment
 from monoseme.transforms.feeds import Arrival
 from monoseme.transforms.summaries import Shares
-from monoseme.transforms.tallies import NAMESPACE, TALLIES, tally
 
 BATCH_SIZE = 1000
 
@@ -79,7 +79,9 @@ class TagPosts(beam.PTransform):
         if unknown := set(fields or ()) - set(FIELDS):
             raise InputError(f"fields may name {', '.join(FIELDS)}, but not {', '.join(sorted(unknown))}")
         self._lexicon = LexiconSource(None if lexicon is None else fspath(lexicon), min_score, reload_seconds)
-        self._tagging = Tagging(PostParser(dict(fields or {}), _listed(languages)), _listed(keep), utf16, enrichers)
+        self._tagging = RecordBuilder(
+            PostParser(dict(fields or {}), _listed(languages)), _listed(keep), utf16, enrichers
+        )
         self._with_dead_letters = False
 
     def with_dead_letters(self) -> "TagPosts":
@@ -95,14 +97,14 @@ class TagPosts(beam.PTransform):
 
 
 class TagArrivals(beam.PTransform):
-    """Gives outputs by schema: `Outgoing` posts and dead letters, and `Shares` for each grouping; and `TALLIES`."""
+    """Gives outputs by schema: `Outgoing` posts and dead letters, and `Shares` for each grouping; and `COUNTERS`."""
 
     def __init__(
-        self, tagging: Tagging, lexicon: LexiconSource, form: str, groupings: Sequence[Grouping], lateness: int
+        self, tagging: RecordBuilder, lexicon: LexiconSource, form: str, groupings: Sequence[Grouping], lateness: int
     ) -> None:
         super().__init__()
         self._step = _TagArrivals(tagging, lexicon, form, groupings, lateness)
-        self._tags = [DEAD_LETTER_SCHEMA, TALLIES, *(grouping.schema for grouping in groupings)]
+        self._tags = [DEAD_LETTER_SCHEMA, COUNTERS, *(grouping.schema for grouping in groupings)]
 
     @no_annotations
     def expand(self, arrivals: beam.PCollection) -> dict[str, beam.PCollection]:
@@ -113,7 +115,7 @@ class TagArrivals(beam.PTransform):
 class _Tag(beam.DoFn):
     """Holds one tagger for all the threads of a worker."""
 
-    def __init__(self, tagging: Tagging, lexicon: LexiconSource) -> None:
+    def __init__(self, tagging: RecordBuilder, lexicon: LexiconSource) -> None:
         self._tagging, self._lexicon, self._shared = tagging, lexicon, Shared()
 
     def setup(self) -> None:
@@ -125,7 +127,7 @@ class _Tag(beam.DoFn):
 
 class _TagArrivals(_Tag):
     def __init__(
-        self, tagging: Tagging, lexicon: LexiconSource, form: str, groupings: Sequence[Grouping], lateness: int
+        self, tagging: RecordBuilder, lexicon: LexiconSource, form: str, groupings: Sequence[Grouping], lateness: int
     ) -> None:
         super().__init__(tagging, lexicon)
         self._form, self._groupings, self._lateness, self._launched = form, groupings, lateness, now()
@@ -145,13 +147,13 @@ class _TagArrivals(_Tag):
         for grouping in self._groupings:
             found = shares(grouping, batch, arrival.clock, self._lateness, self._launched)
             yield TaggedOutput(grouping.schema, Shares(found, arrival.clock, arrival.ends))
-        yield from tally(batch.counts)
+        yield from increment(batch.counts)
 
 
 class _TagElements(_Tag):
     """Tags a bundle's elements in batches. `BatchElements` would lose their timestamps."""
 
-    def __init__(self, tagging: Tagging, lexicon: LexiconSource, log_dead: bool) -> None:
+    def __init__(self, tagging: RecordBuilder, lexicon: LexiconSource, log_dead: bool) -> None:
         super().__init__(tagging, lexicon)
         self._log_dead = log_dead
 

@@ -7,16 +7,16 @@ import apache_beam as beam
 import pyarrow as pa
 from apache_beam.typehints import no_annotations
 
-from monoseme.formats.queries.options import QueryOptions
-from monoseme.formats.queries.pieces import PIECE_BYTES, Piece, plan, read_piece
-from monoseme.text.buffers import regrouped
-from monoseme.transforms.tallies import Tallied, tallied, tally
+from monoseme.core.arrays import regrouped
+from monoseme.io.queries.options import QueryOptions
+from monoseme.io.queries.pieces import PIECE_BYTES, Piece, plan, read_piece
+from monoseme.transforms.counters import WithCounters, increment, with_counters
 
 _TABLE_BYTES = 32 << 20
 
 
 class ReadQueries(beam.PTransform):
-    """Read query logs as Arrow tables for `WindowIntoSessions`, with a tally of the rows kept and dropped.
+    """Read query logs as Arrow tables for `WindowIntoSessions`, with counters of the rows kept and dropped.
 
     The files are listed and checked here, so that a bad glob or a missing column fails before a job is launched.
     """
@@ -34,9 +34,9 @@ class ReadQueries(beam.PTransform):
         return 1 + sum(part.text_bytes for piece in self.pieces for part in piece) // PIECE_BYTES
 
     @no_annotations
-    def expand(self, begin: beam.pvalue.PBegin) -> Tallied:
+    def expand(self, begin: beam.pvalue.PBegin) -> WithCounters:
         pieces = begin | "Pieces" >> beam.Create(self.pieces)
-        return tallied(pieces, "Read", beam.FlatMap(_read, self.options).with_output_types(pa.Table))
+        return with_counters(pieces, "Read", beam.FlatMap(_read, self.options).with_output_types(pa.Table))
 
 
 @no_annotations
@@ -44,4 +44,4 @@ def _read(piece: Piece, options: QueryOptions) -> Iterator[pa.Table | beam.pvalu
     """Small tables are put together, since each will be split among all the partitions."""
     counts: Counter[str] = Counter()
     yield from regrouped(read_piece(piece, options, counts), _TABLE_BYTES)
-    yield from tally(counts)
+    yield from increment(counts)

@@ -12,7 +12,7 @@ from apache_beam.typehints import no_annotations
 from tensorflow_metadata.proto.v0.schema_pb2 import TensorRepresentation
 from tfx_bsl.tfxio.tensor_adapter import TensorAdapterConfig
 
-from monoseme.classifiers.scaling import Scaling
+from monoseme.lexicon.classifiers.scaling import Scaling
 
 QUANTILES = 1000  # Inputs are clipped to the first and the last.
 

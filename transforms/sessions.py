@@ -8,8 +8,8 @@ from apache_beam.transforms.window import GlobalWindows, Sessions, TimestampedVa
 from apache_beam.typehints import no_annotations
 from apache_beam.utils.timestamp import Duration, Timestamp
 
-from monoseme.formats.queries.options import SESSION_GAP, check_gap
-from monoseme.keywords.sessions import SLICE_GAPS, Slicing, whole_sessions
+from monoseme.io.queries.options import SESSION_GAP, check_gap
+from monoseme.lexicon.counting.sessions import SLICE_GAPS, Slicing, whole_sessions
 from monoseme.transforms.shuffle import Route, gather, scatter
 
 _FRAGMENTS = "fragments"
@@ -20,7 +20,7 @@ class WindowIntoSessions(beam.PTransform):
     """Group the tables of `ReadQueries` into tables of sessions, in the global window.
 
     The result is that of sending every query through `Sessions(gap_seconds)` by user. But only the runs of queries near
-    the border of a slice of time go that way, each as one element: `monoseme.keywords.sessions` closes the others.
+    the border of a slice of time go that way, each as one element: `Slicing.close` closes the others.
     """
 
     def __init__(self, gap_seconds: float = SESSION_GAP, partitions: int = 1, slice_gaps: int = SLICE_GAPS) -> None:

@@ -8,7 +8,7 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
-from monoseme.text.buffers import regrouped
+from monoseme.core.arrays import regrouped
 
 MOST_BLOBS = 2048  # From one table. Any more would hold a few rows each, and cost more than the rows do.
 STEP_BYTES = 64 << 20

@@ -7,8 +7,8 @@ import apache_beam as beam
 from apache_beam.transforms.window import GlobalWindows
 from apache_beam.utils.windowed_value import WindowedValue
 
-from monoseme import storage
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
+from monoseme.io import storage
 from monoseme.streaming.folders import Folder
 from monoseme.streaming.protocols import Outgoing, Sink, Writer
 from monoseme.tagging.accounts import refuse_unreadable
@@ -31,9 +31,9 @@ class WriteRecords(beam.PTransform):
 class ReplaceRecords(beam.PTransform):
     """Writes a bounded input to a folder, in place of the last run's records, unless almost no post could be read."""
 
-    def __init__(self, folder: Folder, schema: str, tallies: beam.PCollection) -> None:
+    def __init__(self, folder: Folder, schema: str, counters: beam.PCollection) -> None:
         super().__init__()
-        self._folder, self._schema, self._tallies = folder, schema, tallies
+        self._folder, self._schema, self._counters = folder, schema, counters
 
     def expand(self, batches: beam.PCollection) -> beam.PCollection:
         folder, draft, schema = self._folder, self._folder.draft(), self._schema
@@ -47,7 +47,7 @@ class ReplaceRecords(beam.PTransform):
             folder.publish(draft, schema, names)
 
         names = batches | WriteRecords(draft) | beam.combiners.ToList()
-        return names | "Publish" >> beam.Map(publish, beam.pvalue.AsDict(self._tallies))
+        return names | "Publish" >> beam.Map(publish, beam.pvalue.AsDict(self._counters))
 
 
 class _Write(beam.DoFn):

@@ -13,8 +13,8 @@ import apache_beam as beam
 from apache_beam.runners.dataflow.dataflow_runner import DataflowPipelineResult
 from apache_beam.runners.runner import PipelineResult
 
-from monoseme import storage
-from monoseme.errors import InputError, import_extra
+from monoseme.core.errors import InputError, import_extra
+from monoseme.io import storage
 from monoseme.pipelines.launch.flags import parse, strict_options
 from monoseme.pipelines.launch.wheel import pack_wheel
 

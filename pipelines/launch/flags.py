@@ -8,7 +8,7 @@ from typing import NoReturn
 from apache_beam.options.pipeline_options import PipelineOptions, _BeamArgumentParser
 from apache_beam.runners import create_runner
 
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
 
 # Workers import the installed package, so they need no copy of the main module or list of the launcher's libraries.
 DEFAULTS = ("--no_save_main_session", "--experiments=disable_logging_submission_environment")

@@ -16,7 +16,7 @@ from apache_beam.runners.portability.flink_runner import MAGIC_HOST_NAMES, Flink
 from apache_beam.runners.worker import sdk_worker
 from apache_beam.utils.subprocess_server import JavaJarServer
 
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
 from monoseme.pipelines.launch.flags import DEFAULTS, parse, refuse_unknown
 from monoseme.pipelines.launch.local import cores
 

@@ -12,8 +12,8 @@ from datetime import timedelta
 
 import grpc
 
-from monoseme.errors import InputError
-from monoseme.transforms.tallies import SO_FAR
+from monoseme.core.errors import InputError
+from monoseme.transforms.counters import SO_FAR
 
 TERMINAL_SECONDS, LOG_SECONDS = 0.5, 30.0
 BEAM_LOGS = ("apache_beam", "FlinkJarJobServer")

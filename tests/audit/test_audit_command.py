@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
-from monoseme.audit.describing import explain_senses
-from monoseme.audit.store import read_audit, read_manifest
 from monoseme.cli import main
-from monoseme.errors import InputError
-from monoseme.evaluation.measures import wilson
+from monoseme.core.errors import InputError
+from monoseme.core.rates import wilson
+from monoseme.senses.audit.describing import explain_senses
+from monoseme.senses.audit.store import read_audit, read_manifest
 from support.audits import KEYWORDS, make_pages, write_crawl
 
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monoseme import Tagger
-from monoseme.audit import beacons as module
-from monoseme.audit.beacons import Beacons
-from monoseme.audit.store import read_audit
 from monoseme.cli import main
+from monoseme.senses.audit.store import read_audit
+from monoseme.tagging import beacons as module
+from monoseme.tagging.beacons import Beacons
 from support.streams import conforms, read_folder
 
 LEXICON = ["lionel messi", "microsoft", "bali", "java sea", "xyzzy"]

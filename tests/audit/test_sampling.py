@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monoseme.audit import sampling
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
+from monoseme.senses.audit import sampling
 from support.audits import make_pages, take_samples, write_crawl
 
 KEYWORDS = ["new york", "york", "é"]

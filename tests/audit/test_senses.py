@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monoseme.audit.describing import describe
-from monoseme.audit.forms import read_forms
-from monoseme.audit.store import SCHEMA
+from monoseme.senses.audit.describing import describe
+from monoseme.senses.audit.forms import read_forms
+from monoseme.senses.audit.store import SCHEMA
 from monoseme.senses.corpus import Context
 from support.audits import audit_texts, make_pages
 

@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 
 from monoseme import Tagger
-from monoseme.keywords.features import LEADING
+from monoseme.lexicon.counting.features import LEADING
 from support.builds import stored_features
 
 KILLED_WHILE_WRITING = """
 import os, sys
 from monoseme.cli import main
-from monoseme.keywords import store
+from monoseme.lexicon import builds as store
 store.write_manifest = lambda *_: os._exit(9)
 main(sys.argv[1:])
 """

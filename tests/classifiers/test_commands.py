@@ -1,10 +1,10 @@
 import pytest
 
 from monoseme import Tagger
-from monoseme.classifiers.policy import Policy
-from monoseme.classifiers.shields import is_name
-from monoseme.keywords.store import Build
-from monoseme.tagging.lexicon import SHIPPED
+from monoseme.lexicon.builds import Build
+from monoseme.lexicon.classifiers.policy import Policy
+from monoseme.lexicon.classifiers.shields import is_name
+from monoseme.lexicon.stored import SHIPPED
 from support.builds import count
 
 

@@ -7,17 +7,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.svm import SVC
 
-from monoseme.classifiers.catalogue import load_trained
-from monoseme.classifiers.labels import read_labels
-from monoseme.classifiers.model import SHIPPED, Model
-from monoseme.classifiers.opinions import opinions
-from monoseme.classifiers.scaling import Scaling
-from monoseme.classifiers.svm import METRICS, Svm
-from monoseme.errors import InputError
-from monoseme.keywords.features import Totals
-from monoseme.training import boosting, svm
-from monoseme.training.examples import Examples
-from monoseme.training.validation import folds_of
+from monoseme.core.errors import InputError
+from monoseme.lexicon.classifiers.auxiliary import auxiliary_scores
+from monoseme.lexicon.classifiers.catalogue import load_trained
+from monoseme.lexicon.classifiers.labels import read_labels
+from monoseme.lexicon.classifiers.model import SHIPPED, Model
+from monoseme.lexicon.classifiers.scaling import Scaling
+from monoseme.lexicon.classifiers.svm import METRICS, Svm
+from monoseme.lexicon.counting.features import Totals
+from monoseme.lexicon.training import boosting, svm
+from monoseme.lexicon.training.examples import Examples
+from monoseme.lexicon.training.validation import folds_of
 from support.builds import count
 
 
@@ -52,7 +52,7 @@ def test_the_stored_svm_decides_as_scikit_learn_does():
     assert min(np.abs(found - decision).max() for decision in decisions) < 0.02
 
 
-def test_a_second_opinion_gets_weight_only_if_it_tells():
+def test_auxiliary_evidence_gets_weight_only_if_it_tells():
     weights = boosting.fit(examples(0))[0]["weights"]
     assert weights["searches"] > 1
     assert weights["senses"] == 0
@@ -65,7 +65,7 @@ def test_the_views_of_a_keyword_share_a_fold():
 
 def test_searches_count_by_their_support():
     table = pa.table({"sessions": [0, 1, 10, 1000, 1000], "exact_sessions": [0, 1, 10, 1000, 0]})
-    none, one, ten, many, never = opinions(table, Totals(1, 5000, name_ser=0.2))["searches"]
+    none, one, ten, many, never = auxiliary_scores(table, Totals(1, 5000, name_ser=0.2))["searches"]
     assert never < none == pytest.approx(0)
     assert 0 < one < ten < many
 

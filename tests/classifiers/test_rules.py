@@ -4,8 +4,8 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monoseme.classifiers.rules import GREETINGS, PASSED, Rules
-from monoseme.keywords.features import Totals
+from monoseme.lexicon.classifiers.rules import GREETINGS, PASSED, Rules
+from monoseme.lexicon.counting.features import Totals
 
 
 def around(*cuts):

@@ -13,9 +13,9 @@ from apache_beam.testing.util import assert_that, equal_to
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from monoseme import storage
-from monoseme.errors import InputError
-from monoseme.formats.crawl import pieces, plan, read_documents
+from monoseme.core.errors import InputError
+from monoseme.io import storage
+from monoseme.io.crawl import pieces, plan, read_documents
 from monoseme.transforms.crawl import ReadCrawl
 from support.crawl_files import COMPRESSORS, WRITERS, parquet, read, read_texts
 
@@ -47,7 +47,7 @@ def test_damage_anywhere_is_counted_or_refused_but_never_a_crash(suffix, codec, 
             plan([str(path)])
         except InputError:
             return
-        read(path)  # Which checks the tables and that the tally adds up.
+        read(path)  # Which checks the tables and that the counter adds up.
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_the_transform_reads_mixed_formats_and_accounts_for_every_record(tmp_pat
     (tmp_path / "b.warc").write_bytes(b"".join(WRITERS[".warc"](["Messi"])))
     counts = {"read": 4, "kept": 2, "dropped.empty": 1, "dropped.bad_json": 1}
     with beam.Pipeline(runner="FnApiRunner") as pipeline:
-        tables, tallies = pipeline | ReadCrawl(str(tmp_path))
+        tables, counters = pipeline | ReadCrawl(str(tmp_path))
         assert_that(tables | beam.FlatMap(lambda table: table["text"].to_pylist()), equal_to(["Nokia", "Messi"]))
         expected = [(f"documents.{name}", count) for name, count in counts.items()]
-        assert_that(tallies | beam.CombinePerKey(sum), equal_to(expected), label="Tallies")
+        assert_that(counters | beam.CombinePerKey(sum), equal_to(expected), label="Counters")

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monoseme.formats.crawl import records
-from monoseme.formats.crawl.records import MAX_DOCUMENT_BYTES, split_records
+from monoseme.io.crawl import records
+from monoseme.io.crawl.records import MAX_DOCUMENT_BYTES, split_records
 from support.crawl_files import WRITERS, parquet, read, read_texts
 
 PAGE = {"url": "https://example.com/", "title": "Nokia", "text": "It rose.\nIt fell."}

@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from monoseme.formats.crawl import warc
-from monoseme.formats.crawl.records import MAX_DOCUMENT_BYTES
+from monoseme.io.crawl import warc
+from monoseme.io.crawl.records import MAX_DOCUMENT_BYTES
 from support.crawl_files import read, read_texts, response, warc_record
 
 FIRST, LAST = response(b"<p>First</p>"), response(b"<p>Last</p>")

@@ -1,6 +1,6 @@
 import pytest
 
-from monoseme.formats.crawl.wikitext import prose
+from monoseme.io.crawl.wikitext import prose
 from support.crawl_files import read, read_texts, wiki_dump, wiki_page
 
 

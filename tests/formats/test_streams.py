@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monoseme.errors import InputError
-from monoseme.formats.json_lines import json_columns, json_objects, object_columns
-from monoseme.formats.lines import line_blocks, split_lines, splittable
-from monoseme.formats.streams import DamagedFile, open_stream
+from monoseme.core.errors import InputError
+from monoseme.io.json_lines import json_columns, json_objects, object_columns
+from monoseme.io.lines import line_blocks, split_lines, splittable
+from monoseme.io.streams import DamagedFile, open_stream
 
 CODECS = {
     "gzip": gzip.compress,
@@ -25,7 +25,7 @@ CODECS = {
 @pytest.fixture(autouse=True, scope="module")
 def _small_blocks_go_to_arrow_too():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("monoseme.formats.json_lines.SMALL_BYTES", 0)
+        patch.setattr("monoseme.io.json_lines.SMALL_BYTES", 0)
         yield
 
 
@@ -52,11 +52,11 @@ def test_every_member_is_read_and_a_range_reads_only_its_own(saved, compress):
 def test_a_cut_file_gives_its_whole_lines_and_is_counted(saved, codec):
     text = b"".join(b"%x\n" % random.Random(i).getrandbits(256) for i in range(8000))
     packed = CODECS[codec](text)
-    path, tally = saved(packed[: len(packed) * 9 // 10]), Counter()
-    found = b"".join(line_blocks(path, tally))
+    path, counters = saved(packed[: len(packed) * 9 // 10]), Counter()
+    found = b"".join(line_blocks(path, counters))
     assert text.startswith(found)
     assert len(found) > len(text) // 2
-    assert tally == {"cut_off_file": 1}
+    assert counters == {"cut_off_file": 1}
     with pytest.raises(InputError, match="cut off"):
         list(line_blocks(path))
 
@@ -71,13 +71,13 @@ def test_a_decompression_bomb_is_refused_early(saved):
 
 @given(st.text("ab\n", max_size=80), st.integers(1, 30), st.integers(1, 12), st.integers(1, 12))
 def test_ranges_hold_each_line_once_and_long_lines_are_counted(saved, text, step, block_bytes, limit):
-    path, tally = saved(text.encode()), Counter()
+    path, counters = saved(text.encode()), Counter()
     ranges = [(start, start + step) for start in range(0, len(text), step)]
-    blocks = [block for span in ranges for block in line_blocks(path, tally, *span, block_bytes, limit)]
+    blocks = [block for span in ranges for block in line_blocks(path, counters, *span, block_bytes, limit)]
     lines = text.splitlines()
     assert all(block.endswith(b"\n") for block in blocks)
     assert b"".join(blocks).decode().splitlines() == [line for line in lines if len(line) <= limit]
-    assert tally["line_too_long"] == sum(len(line) > limit for line in lines)
+    assert counters["line_too_long"] == sum(len(line) > limit for line in lines)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
@@ -115,14 +115,14 @@ OBJECTS = st.dictionaries(st.sampled_from("abz"), st.sampled_from(VALUES)).map(
 @given(st.lists(OBJECTS | st.sampled_from(["", "null", "7", "[]", '{"a":', "oops"]), max_size=4))
 def test_arrow_and_line_by_line_parsing_agree(lines):
     block, paths = "".join(f"{line}\n" for line in lines).encode(), [("a",), ("b", "c")]
-    tally, expected_tally = Counter(), Counter()
-    expected = object_columns(list(json_objects(block, expected_tally)), paths)
-    assert json_columns(block, paths, tally) == expected
-    assert tally == expected_tally
+    counters, expected_counters = Counter(), Counter()
+    expected = object_columns(list(json_objects(block, expected_counters)), paths)
+    assert json_columns(block, paths, counters) == expected
+    assert counters == expected_counters
 
 
 def test_loose_json_is_read_and_deep_nesting_is_counted():
     deep = b'{"a":' + b"[" * 100_000 + b"]" * 100_000 + b"}"
-    tally = Counter()
-    (texts,) = json_columns(b'{"a":"cut \\ud83d"}\n{"a":"x","n":NaN}\n' + deep + b"\n", [("a",)], tally)
-    assert (texts.to_pylist(), tally) == (["cut ?", "x"], {"bad_json": 1})
+    counters = Counter()
+    (texts,) = json_columns(b'{"a":"cut \\ud83d"}\n{"a":"x","n":NaN}\n' + deep + b"\n", [("a",)], counters)
+    assert (texts.to_pylist(), counters) == (["cut ?", "x"], {"bad_json": 1})

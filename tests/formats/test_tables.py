@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monoseme.errors import InputError
-from monoseme.formats.tables import Column, MissingColumn, find_layout, read_table
+from monoseme.core.errors import InputError
+from monoseme.io.tables import Column, MissingColumn, find_layout, read_table
 
 COLUMNS = [Column("keyword", ("search term",)), Column("count", required=False, type=pa.int64())]
 ROWS = [("beyoncé", 1200), ("paris, texas", None)]
@@ -31,8 +31,8 @@ def saved(tmp_path_factory):
     return save
 
 
-def rows(path, columns=COLUMNS, tally=None):
-    return [tuple(row.values()) for row in read_table(path, columns, tally).to_pylist()]
+def rows(path, columns=COLUMNS, counters=None):
+    return [tuple(row.values()) for row in read_table(path, columns, counters).to_pylist()]
 
 
 SAVED_FORMS = {
@@ -86,8 +86,8 @@ def test_a_stray_quote_swallows_no_rows(saved, mark):
     ],
 )
 def test_a_bad_row_is_counted_or_named(saved, content, reason, message):
-    path, tally = saved(content), Counter()
-    assert (rows(path, tally=tally), tally) == ([("a", 1)], {reason: 1})
+    path, counters = saved(content), Counter()
+    assert (rows(path, counters=counters), counters) == ([("a", 1)], {reason: 1})
     with pytest.raises(InputError, match=message):
         rows(path)
 
@@ -115,10 +115,10 @@ def test_a_missing_column_survives_the_trip_from_a_worker():
 
 
 def test_decimals_and_truths(saved):
-    columns, tally = [Column("score", type=pa.float64()), Column("good", type=pa.bool_())], Counter()
+    columns, counters = [Column("score", type=pa.float64()), Column("good", type=pa.bool_())], Counter()
     path = saved("score;good\n0,5;TRUE\n1e-1;no\n1,234;1\n2;maybe\n")
-    assert rows(path, columns, tally) == [(0.5, True), (0.1, False)]
-    assert tally == {"bad_score": 1, "bad_good": 1}
+    assert rows(path, columns, counters) == [(0.5, True), (0.1, False)]
+    assert counters == {"bad_score": 1, "bad_good": 1}
 
 
 @given(st.lists(st.tuples(st.text('a,;"\n é', max_size=6), st.integers(0, 9))), st.sampled_from(",;\t"), st.booleans())

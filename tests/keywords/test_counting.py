@@ -3,8 +3,8 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from monoseme import Tagger
-from monoseme.classifiers.policy import Policy
-from monoseme.keywords.features import Totals
+from monoseme.lexicon.classifiers.policy import Policy
+from monoseme.lexicon.counting.features import Totals
 from support import plain_features
 from support.builds import by_keyword, count
 

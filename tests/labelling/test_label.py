@@ -2,9 +2,9 @@ import csv
 
 import pyarrow as pa
 
-from monoseme.classifiers.labels import read_labels
-from monoseme.labelling.choosing import doubtful
-from monoseme.labelling.dialogue import Screen
+from monoseme.lexicon.classifiers.labels import read_labels
+from monoseme.lexicon.labelling.choosing import doubtful
+from monoseme.lexicon.labelling.dialogue import Screen
 
 
 def label(monoseme, example, output, answers, *flags):

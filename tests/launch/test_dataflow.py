@@ -14,7 +14,8 @@ from apache_beam.runners.pipeline_utils import validate_pipeline_graph
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.transforms.environments import SubprocessSDKEnvironment
 
-from monoseme import cli, storage
+from monoseme import cli
+from monoseme.io import storage
 from support import jobs
 from support.installs import Environment, clean_copy
 from support.services import free_port

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from monoseme import storage
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
+from monoseme.io import storage
 from support import jobs
 
 pytestmark = pytest.mark.gcs

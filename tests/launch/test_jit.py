@@ -7,14 +7,14 @@ import sys
 
 import pytest
 
-from monoseme import jit
+from monoseme.core import jit
 
 FILES = {
     "__init__.py": "",
     "constants.py": "STEP = 1\n",
     "helpers.py": """
 from monoseme import constants
-from monoseme.jit import inline
+from monoseme.core.jit import inline
 
 @inline
 def advance(number):
@@ -23,10 +23,8 @@ def advance(number):
     "kernels.py": """
 import sys
 import numpy as np
-from monoseme.helpers import (
-    advance,
-)
-from monoseme.jit import kernel
+from monoseme.helpers import advance
+from monoseme.core.jit import kernel
 
 @kernel
 def pair(number):

@@ -12,10 +12,10 @@ import apache_beam as beam
 import pytest
 from apache_beam.io.gcp import gcsio
 
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
+from monoseme.io.storage import gcs
 from monoseme.pipelines.launch import launch, messages, waits
-from monoseme.storage import gcs
-from monoseme.transforms.tallies import tallied, tally
+from monoseme.transforms.counters import increment, with_counters
 from support.services import free_port
 
 DATAFLOW = ["--runner=DataflowRunner", "--project=p", "--region=us-central1", "--temp_location=gs://bucket/temp"]
@@ -89,11 +89,11 @@ def test_a_bug_keeps_its_type():
 
 def test_a_long_run_shows_what_it_has_read(monkeypatch, capsys):
     def read(_):
-        yield from tally({"documents.read": 1500})
+        yield from increment({"documents.read": 1500})
         time.sleep(0.3)
 
     monkeypatch.setattr(messages, "LOG_SECONDS", 0.05)
-    launch(lambda pipeline: tallied(pipeline | beam.Create([0]), "Read", beam.FlatMap(read)))
+    launch(lambda pipeline: with_counters(pipeline | beam.Create([0]), "Read", beam.FlatMap(read)))
     assert "read 1,500 documents\n" in capsys.readouterr().err
 
 

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pytest
 
 from monoseme import cli
-from monoseme.keywords import sieve
+from monoseme.core import bloom
 from monoseme.transforms import keywords, pages, queries, shuffle
-from monoseme.transforms.combiners import FillSieve
+from monoseme.transforms.combiners import BuildBloomFilter
 from support import jobs
 
 
@@ -53,9 +53,9 @@ def test_a_build_in_two_hops_and_small_steps_gives_the_same_tables(inputs, tmp_p
     assert direct["manifest.json"]["counters"]["documents.dropped.duplicate"] == 150
 
 
-def test_a_bundle_sends_the_smaller_of_its_keys_and_a_sieve():
-    combiner, tables = FillSieve(100_000), [hashes(10, 1), hashes(100_000, 2)]
+def test_a_bundle_sends_the_smaller_of_its_keys_and_a_bloom_filter():
+    combiner, tables = BuildBloomFilter(100_000), [hashes(10, 1), hashes(100_000, 2)]
     few, many = (combiner.compact(combiner.add_input(combiner.create_accumulator(), table)) for table in tables)
     assert len(pickle.dumps(few)) < 1000 < len(pickle.dumps(many)) < tables[1].nbytes / 2
-    sieve.add(expected := sieve.empty(100_000), pa.concat_tables(tables)["key"].to_numpy())
+    bloom.add(expected := bloom.empty(100_000), pa.concat_tables(tables)["key"].to_numpy())
     assert np.array_equal(combiner.extract_output(combiner.merge_accumulators([few, many])), expected)

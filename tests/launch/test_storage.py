@@ -9,8 +9,8 @@ import threading
 
 import pytest
 
-from monoseme import storage
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
+from monoseme.io import storage
 
 TREE = ["a.txt", "b.gz", "c[1].gz", ".hidden", "sub/d.gz", "sub/deep/e.gz", "sub/.staging-1/f.gz", "subway.gz"]
 

@@ -7,9 +7,9 @@ import pytest
 
 from monoseme import Tagger
 from monoseme.cli import parse, post_options
-from monoseme.errors import InputError
-from monoseme.formats.posts.files import Places
-from monoseme.formats.posts.model import Messages
+from monoseme.core.errors import InputError
+from monoseme.io.posts.files import Places
+from monoseme.io.posts.model import Messages
 from monoseme.tagging import directory
 from monoseme.tagging.campaigns import Campaigns
 from monoseme.tagging.profiles import Profiles

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monoseme import Tagger
-from monoseme.formats.posts.fields import NAMES
-from monoseme.formats.posts.jetstream import V2
-from monoseme.formats.posts.model import Messages, Post
-from monoseme.formats.posts.parser import PostParser
-from monoseme.formats.posts.times import format_time, parse_time
+from monoseme.io.posts.fields import NAMES
+from monoseme.io.posts.jetstream import V2
+from monoseme.io.posts.model import Messages, Post
+from monoseme.io.posts.parser import PostParser
+from monoseme.io.posts.times import format_time, parse_time
 from monoseme.tagging.accounts import total
-from monoseme.tagging.records import Tagging
+from monoseme.tagging.records import RecordBuilder
 from support.streams import BAD, KEYWORDS, conforms
 
 TIME = "2020-02-03T04:05:06.000Z"
@@ -158,7 +158,7 @@ OBJECTS = st.dictionaries(st.sampled_from(KEYS), VALUES, max_size=12)
 
 @given(st.lists(OBJECTS | OBJECTS.map(lambda value: json.dumps(value).encode()) | st.binary(), max_size=6))
 def test_no_message_raises_or_goes_uncounted(messages):
-    batch = Tagging(keep=["data"]).tag(Messages(messages, list("abcdef")), TAGGER)
+    batch = RecordBuilder(keep=["data"]).tag(Messages(messages, list("abcdef")), TAGGER)
     assert batch.counts["posts.read"] >= len(messages)
     assert bool(batch.dead_letters) == bool(total(batch.counts, "posts.dead"))
     assert len(batch.lines) == len(batch.posts) == batch.counts["posts.tagged"]
@@ -168,7 +168,7 @@ def test_no_message_raises_or_goes_uncounted(messages):
 def test_a_record_that_no_topic_would_take_is_a_dead_letter():
     deep = b'{"text": "Hi", "extra": ' + b"[" * 500 + b"]" * 500 + b"}"
     wide = json.dumps({"text": "Hi", "extra": "x" * 10**6}).encode()
-    batch = Tagging(keep=["extra"]).tag(Messages([deep, b"Nokia", wide], "abc"), TAGGER)
+    batch = RecordBuilder(keep=["extra"]).tag(Messages([deep, b"Nokia", wide], "abc"), TAGGER)
     assert [record["id"] for record in batch.records] == ["b"]
     letters = [(letter["reason"], letter["size"], letter["truncated"]) for _, letter in batch.dead_letters]
     assert letters == [("unwritable", len(deep), False), ("too_large", len(wide), True)]

@@ -13,8 +13,8 @@ import pytest
 
 from monoseme.cli import main
 from monoseme.cli.tag import highlight
-from monoseme.tagging.lexicon import Lexicon
-from monoseme.tagging.lexicon import write_lexicon as write_parquet_lexicon
+from monoseme.lexicon.stored import Lexicon
+from monoseme.lexicon.stored import write_lexicon as write_parquet_lexicon
 from support.streams import conforms, make_posts, reasons, write_lexicon
 
 POSTS = [{"id": "7", "text": "RT Justin Bieber!"}, {"id": "08", "text": 'Olá, "São Paulo"; nothing'}]

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from monoseme.cli import Parser
 from monoseme.cli.query_options import add_query_options, query_options
-from monoseme.errors import InputError
-from monoseme.formats.queries.pieces import plan, read_piece
+from monoseme.core.errors import InputError
+from monoseme.io.queries.pieces import plan, read_piece
 from support.searches import records_of
 
 NOON = int(datetime(2006, 3, 13, 12, tzinfo=UTC).timestamp())
@@ -28,11 +28,11 @@ def read(tmp_path_factory):
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         parser = Parser()
         add_query_options(parser)
-        options, tally = query_options(parser.parse_args(flags)), Counter()
-        tables = [table for piece in plan([str(path)], options) for table in read_piece(piece, options, tally)]
+        options, counters = query_options(parser.parse_args(flags)), Counter()
+        tables = [table for piece in plan([str(path)], options) for table in read_piece(piece, options, counters)]
         rows = [row for table in tables for row in table.to_pylist()]
-        dropped = {name.split(".")[-1]: count for name, count in tally.items() if ".dropped." in name}
-        assert (tally["queries.kept"], tally["queries.read"]) == (len(rows), len(rows) + sum(dropped.values()))
+        dropped = {name.split(".")[-1]: count for name, count in counters.items() if ".dropped." in name}
+        assert (counters["queries.kept"], counters["queries.read"]) == (len(rows), len(rows) + sum(dropped.values()))
         return rows, dropped
 
     return read

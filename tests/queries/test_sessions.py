@@ -10,15 +10,15 @@ from apache_beam.transforms.window import GlobalWindows, Sessions, TimestampedVa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monoseme.errors import InputError
-from monoseme.keywords.searches import count_searches
-from monoseme.keywords.sessions import Slicing, whole_sessions
+from monoseme.core.errors import InputError
+from monoseme.lexicon.counting.searches import count_searches
+from monoseme.lexicon.counting.sessions import Slicing, whole_sessions
 from monoseme.pipelines.launch import launch
 from monoseme.transforms.queries import ReadQueries
 from monoseme.transforms.searches import CountSearches
 from monoseme.transforms.sessions import WindowIntoSessions
 from monoseme.transforms.shuffle import gather, scatter, unpack
-from support.searches import by_keyword, plain_counts, plain_sessions, records_of, sieve_of
+from support.searches import bloom_filter_of, by_keyword, plain_counts, plain_sessions, records_of
 
 GAP = 10
 KEYWORDS = [" ".join(words) for size in (1, 2, 3) for words in product(["ab", "cd", "ef"], repeat=size)]
@@ -43,7 +43,7 @@ def test_sessions_and_counts_equal_plain_ones_for_any_sharding(rows, shards, sli
     tables = [records_of(rows[i::shards]) for i in range(shards)]
     sessions, plain = sessions_of(tables, Slicing(GAP, slice_gaps), partitions), plain_sessions(rows, GAP)
     assert len(sessions) == len(plain)
-    assert by_keyword([count_searches(sessions, sieve_of(KEYWORDS))], KEYWORDS) == plain_counts(plain, KEYWORDS)
+    assert by_keyword([count_searches(sessions, bloom_filter_of(KEYWORDS))], KEYWORDS) == plain_counts(plain, KEYWORDS)
 
 
 @pytest.mark.parametrize(("pause", "sessions"), [(GAP - 1, 1), (GAP, 50)])
@@ -58,7 +58,7 @@ def test_weights_links_and_long_runs():
     sessions = records_of([(None, 0, query) for query in ("ab http://x.example/y cd", "@ab cd", "CD", seven)])
     sessions = sessions.set_column(3, "weight", pa.array([1, 10, 100, 1000]))
     keywords = ["ab", "cd", "ab cd", seven, seven[2:]]
-    counts = by_keyword([count_searches(sessions, sieve_of(keywords))], keywords)
+    counts = by_keyword([count_searches(sessions, bloom_filter_of(keywords))], keywords)
     assert counts == {"ab": (1, 0), "cd": (111, 100), seven[2:]: (1000, 0)}
 
 
@@ -98,7 +98,9 @@ def test_the_transforms_equal_sending_every_row_through_sessions(tmp_path, shard
     def graph(pipeline):
         logs = pipeline | ReadQueries(f"{tmp_path}/*.csv", piece_bytes=3000)
         sessions = logs.records | WindowIntoSessions(GAP, partitions, slice_gaps)
-        searches = sessions | CountSearches(pipeline | "Sieve" >> beam.Create([sieve_of(KEYWORDS)]), partitions)
+        searches = sessions | CountSearches(
+            pipeline | "BloomFilter" >> beam.Create([bloom_filter_of(KEYWORDS)]), partitions
+        )
         per_row = (
             pipeline
             | beam.Create(rows)
@@ -108,14 +110,14 @@ def test_the_transforms_equal_sending_every_row_through_sessions(tmp_path, shard
             | beam.MapTuple(lambda _, queries: list(queries))
             | "Global" >> beam.WindowInto(GlobalWindows())
         )
-        tallies = (logs.tallies, searches.tallies) | beam.Flatten() | beam.CombinePerKey(sum)
-        for name, pcoll in {"counts": searches.records, "per_row": per_row, "tallies": tallies}.items():
+        counters = (logs.counters, searches.counters) | beam.Flatten() | beam.CombinePerKey(sum)
+        for name, pcoll in {"counts": searches.records, "per_row": per_row, "counters": counters}.items():
             found[name] = collect(pcoll, name, tmp_path / name)
 
     launch(graph)
     per_row = found["per_row"]()
     assert by_keyword([unpack(blob) for _, blob in found["counts"]()], KEYWORDS) == plain_counts(per_row, KEYWORDS)
-    assert dict(found["tallies"]()) == {"queries.read": len(rows), "queries.kept": len(rows), "sessions": len(per_row)}
+    assert dict(found["counters"]()) == {"queries.read": len(rows), "queries.kept": len(rows), "sessions": len(per_row)}
 
 
 def test_a_bad_glob_fails_before_any_graph_runs(tmp_path):

@@ -4,7 +4,7 @@ import re
 import pytest
 from resiliparse.parse.html import HTMLTree
 
-from monoseme.keywords.store import Build
+from monoseme.lexicon.builds import Build
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 

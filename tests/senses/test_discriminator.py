@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils import estimator_checks
 
 from monoseme import ContextDiscriminator
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
 from monoseme.senses.criteria import CRITERIA
 from support.contexts import make_contexts
 

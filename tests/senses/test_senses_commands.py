@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from monoseme.errors import InputError
-from monoseme.formats.contexts import read_contexts
+from monoseme.core.errors import InputError
+from monoseme.io.contexts import read_contexts
 from support.audits import make_pages, write_crawl
 from support.contexts import make_contexts, write_contexts
 
@@ -61,9 +61,9 @@ def test_mail_is_its_subject_and_body(tmp_path):
 def test_a_message_past_the_limits_of_html_is_set_aside(tmp_path):
     for name, body in (("deep", "<div>" * 2000), ("plain", "<p>Hello")):
         (tmp_path / name).write_text(f"Content-Type: text/html\n\n{body}")
-    tally = Counter()
-    assert [record.text for record in read_contexts(str(tmp_path), tally)] == ["Hello"]
-    assert tally == {"bad_message": 1}
+    counters = Counter()
+    assert [record.text for record in read_contexts(str(tmp_path), counters)] == ["Hello"]
+    assert counters == {"bad_message": 1}
 
 
 def test_senseval_marks_the_head_and_expands_no_entity(tmp_path):

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from monoseme import Tagger
-from monoseme.audit.store import read_audit
-from monoseme.classifiers.policy import Policy
-from monoseme.keywords.store import Build
-from monoseme.tagging.lexicon import Lexicon
+from monoseme.lexicon.builds import Build
+from monoseme.lexicon.classifiers.policy import Policy
+from monoseme.lexicon.stored import Lexicon
+from monoseme.senses.audit.store import read_audit
 from support.builds import stored_features
 
 V1 = Path(__file__).with_name("v1")

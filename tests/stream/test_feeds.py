@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import apache_beam as beam
 import pytest
 
-from monoseme.formats.posts.model import Messages
+from monoseme.io.posts.model import Messages
 from monoseme.pipelines.launch import launch
 from monoseme.streaming.protocols import Outgoing
 from monoseme.transforms.feeds import Pace, ReadFeed, pubsub_arrival

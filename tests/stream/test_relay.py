@@ -10,11 +10,11 @@ import pytest
 from websockets.sync.server import serve
 
 from monoseme.cli import main
-from monoseme.errors import InputError
-from monoseme.formats.posts.jetstream import V2
-from monoseme.formats.posts.parser import PostParser
-from monoseme.relay import carrying
-from monoseme.relay.mastodon import Mastodon
+from monoseme.core.errors import InputError
+from monoseme.io.posts.jetstream import V2
+from monoseme.io.posts.parser import PostParser
+from monoseme.streaming.relay import carrying
+from monoseme.streaming.relay.mastodon import Mastodon
 from support.streams import read_folder
 
 TOKEN = "a-token-for-the-tests"

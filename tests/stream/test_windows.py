@@ -15,10 +15,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monoseme import Tagger
-from monoseme.formats.posts.model import Messages
+from monoseme.io.posts.model import Messages
 from monoseme.streaming.summaries import Conversations, Trends, shares
 from monoseme.streaming.window_store import WindowStore
-from monoseme.tagging.records import Tagging
+from monoseme.tagging.records import RecordBuilder
 from monoseme.transforms.summaries import Shares, Summarize
 from support.streams import KEYWORDS, conforms
 
@@ -32,7 +32,7 @@ def post(second, text, thread=None):
 
 
 def shares_of(grouping, second, posts):
-    batch = Tagging().tag(Messages(posts, ()), TAGGER)
+    batch = RecordBuilder().tag(Messages(posts, ()), TAGGER)
     return shares(grouping, batch, (NOON + second) * 1000, LATENESS, 0)
 
 

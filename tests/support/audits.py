@@ -5,9 +5,9 @@ import random
 
 import pyarrow as pa
 
-from monoseme.audit import sampling
-from monoseme.audit.auditing import audit_keyword
 from monoseme.senses import word_vectors
+from monoseme.senses.audit import sampling
+from monoseme.senses.audit.auditing import audit_keyword
 from monoseme.text.tokenizer import keyword_keys
 
 TOPICS = {

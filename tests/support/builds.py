@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from monoseme.keywords import sieve
-from monoseme.keywords.counting import KeywordCounter, add_up
-from monoseme.keywords.features import Totals, assemble
-from monoseme.keywords.relatives import WordProfiles, extensions_of, word_profiles
-from monoseme.keywords.repeats import distinct_pages, with_page_keys
-from monoseme.keywords.store import Build
-from monoseme.keywords.survey import merge, survey
+from monoseme.core import bloom
+from monoseme.lexicon.builds import Build
+from monoseme.lexicon.counting.counter import KeywordCounter, add_up
+from monoseme.lexicon.counting.features import Totals, assemble
+from monoseme.lexicon.counting.relatives import WordProfiles, extensions_of, word_profiles
+from monoseme.lexicon.counting.survey import merge, survey
+from monoseme.text.repeats import distinct_pages, with_page_keys
 
 ROOT = Path(__file__).parents[2]
 
@@ -34,8 +34,8 @@ def count(texts, titles=None, workers=1, min_docs=2):
     pages = distinct_pages(with_page_keys(pa.table({"title": titles or [""] * len(texts), "text": texts})))
     shares = [pages.take(list(range(first, len(pages), workers))) for first in range(min(workers, len(pages)))]
     names, lines = (pa.concat_tables(parts) for parts in zip(*map(survey, shares), strict=True))
-    bits = sieve.empty(0)
-    sieve.add(bits, merge(names, min_docs)["key"].to_numpy())
+    bits = bloom.empty(0)
+    bloom.add(bits, merge(names, min_docs)["key"].to_numpy())
     counters = [KeywordCounter(bits, merge(lines, 2)) for _ in shares]
     for counter, share in zip(counters, shares, strict=True):
         counter.add(share)

@@ -9,7 +9,7 @@ from xml.sax.saxutils import escape
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from monoseme.formats.crawl import SCHEMA, plan, read_documents
+from monoseme.io.crawl import SCHEMA, plan, read_documents
 
 COMPRESSORS = {
     "": bytes,
@@ -21,16 +21,16 @@ COMPRESSORS = {
 
 def read(*paths, **options):
     """The documents as dictionaries, and the count of each reason for dropping others."""
-    tally, rows = Counter(), []
+    counters, rows = Counter(), []
     for piece in plan(map(str, paths), **options):
-        for table in read_documents(piece, tally):
+        for table in read_documents(piece, counters):
             table.validate(full=True)
             assert table.schema == SCHEMA
             assert all(column.null_count == 0 and column.num_chunks == 1 for column in table.columns)
             rows += table.to_pylist()
-    dropped = {name.removeprefix("documents.dropped."): n for name, n in tally.items() if ".dropped." in name}
-    assert tally["documents.kept"] == len(rows)
-    assert tally["documents.read"] == len(rows) + sum(dropped.values())
+    dropped = {name.removeprefix("documents.dropped."): n for name, n in counters.items() if ".dropped." in name}
+    assert counters["documents.kept"] == len(rows)
+    assert counters["documents.read"] == len(rows) + sum(dropped.values())
     return rows, dropped
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from monoseme import storage
+from monoseme.io import storage
 from support.services import CACHE, free_port, wait_for_port
 
 VERSION = "v1.56.1"
@@ -27,7 +27,7 @@ def fetch_server():
 @contextmanager
 def fake_gcs(folder):
     """Serve gs:// to this process and those that it starts. Gives a client."""
-    from monoseme.storage import gcs
+    from monoseme.io.storage import gcs
 
     port, log = free_port(), folder / "gcs.log"
     flags = ["-scheme=http", "-backend=memory", "-host=127.0.0.1", f"-port={port}", "-log-level=error"]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from monoseme import storage
+from monoseme.io import storage
 from support.streams import make_posts
 
 ROOT = Path(__file__).parents[2]

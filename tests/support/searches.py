@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 import pyarrow as pa
 
-from monoseme.keywords import sieve
-from monoseme.keywords.queries import query_records
+from monoseme.core import bloom
+from monoseme.io.queries.records import query_records
 from monoseme.text.tokenizer import keyword_keys
 
 
@@ -42,9 +42,9 @@ def records_of(rows):
     )
 
 
-def sieve_of(keywords):
-    known = sieve.empty(len(keywords))
-    sieve.add(known, keyword_keys(keywords))
+def bloom_filter_of(keywords):
+    known = bloom.empty(len(keywords))
+    bloom.add(known, keyword_keys(keywords))
     return known
 
 

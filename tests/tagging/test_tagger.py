@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monoseme import Tagger
-from monoseme.errors import InputError
-from monoseme.tagging.lexicon import Lexicon, write_lexicon
+from monoseme.core.errors import InputError
+from monoseme.lexicon.stored import Lexicon, write_lexicon
 from monoseme.text import flags
 from support import plain_tokenizer
 

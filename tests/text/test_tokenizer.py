@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from monoseme.core.arrays import Texts, as_texts, in_chunks
+from monoseme.core.hashing import word_hash
 from monoseme.text import flags
-from monoseme.text.buffers import Texts, as_texts, in_chunks
-from monoseme.text.hashing import word_hash
 from monoseme.text.tokenizer import keyword_keys, tokenize
 from support import plain_tokenizer
 

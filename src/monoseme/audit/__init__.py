@@ -1,1 +1,1 @@
-"""The senses of keywords, measured on samples from a crawl, and the beacons that tell them apart in posts."""
+"""The command that makes the audit's shipped word table."""

@@ -1,24 +1,19 @@
-"""Which words are forenames, surnames and plain words, as learned from a build's features.
+"""Learns which words are forenames, surnames and plain words from a build's features.
 
 python -m monoseme.audit.word_kinds DIR
 """
 
 import sys
 from collections import Counter
-from enum import IntFlag, auto
-from functools import cache
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from monoseme.keywords.cues import ARTICLES
-from monoseme.keywords.store import Build
-from monoseme.text.buffers import to_numpy
-from monoseme.text.tokenizer import tokenize
+from monoseme.lexicon.builds import Build
+from monoseme.senses.audit.word_kinds import TABLE, Kind
+from monoseme.text.cues import ARTICLES
 
-TABLE = Path(__file__).parents[1] / "data" / "word-kinds.parquet"
 PLAIN_DOCS = 20  # A plain word is on this many pages, and seldom has a capital inside a sentence.
 PLAIN_CAPITALS = 0.5
 LEAST_BEARERS = 2  # So many people must have a forename or a surname,
@@ -26,40 +21,6 @@ PLAIN_BEARERS = 12  # or so many if it is also a plain word, as Bill and Baker a
 PEOPLE_PER_THING = 3  # "Justin" opens the names of people, and "Toyota" those of things.
 THING_SHARE = 0.1  # The name of a thing follows "the", "a" or "in" this often.
 INTRODUCED_ALONE = 0.45  # A word that stands alone at its first mention this often is itself the name of a thing.
-
-
-class Kind(IntFlag):
-    PLAIN = auto()
-    FORENAME = auto()
-    SURNAME = auto()
-    TITLE = auto()  # President Obama is Obama,
-    PREFIX = auto()  # but Mount Wilson is not Wilson,
-    SUFFIX = auto()  # nor is Wilson County,
-    HEAD = auto()  # nor the Gulf of Wilson.
-
-
-CLOSED_CLASSES = {
-    Kind.TITLE: """mr mrs ms miss dr prof professor sir dame lord lady president senator sen rep representative gov
-        governor mayor secretary minister chancellor speaker chairman ceo director judge justice general gen captain
-        col lt rev pope agent officer coach candidate nominee leader democrat republican congressman
-        congresswoman pm""",
-    Kind.PREFIX: """mount mt lake port fort cape new north south east west saint st san santa king queen prince princess
-        uss hms operation""",
-    Kind.SUFFIX: """county township parish river creek lake island islands sea bay valley falls beach street road avenue
-        ii iii iv""",
-    Kind.HEAD: "strait gulf bay sea isle duke duchess earl prince princess battle siege treaty book order",
-}
-
-
-@cache
-def load() -> dict[int, int]:
-    """The `Kind` bits of each word that has any, by its hash."""
-    table = pq.ParquetFile(TABLE).read(use_threads=False)
-    kinds = dict(zip(tokenize(table["word"]).hashes.tolist(), to_numpy(table["kind"]).tolist(), strict=True))
-    for kind, words in CLOSED_CLASSES.items():
-        for word in tokenize([words]).hashes.tolist():
-            kinds[word] = kinds.get(word, 0) & ~(Kind.FORENAME | Kind.SURNAME).value | kind.value
-    return kinds
 
 
 def learn(build: Build) -> pa.Table:

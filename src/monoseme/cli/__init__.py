@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
 
 COMMANDS = {
     "tag": "tag posts with unambiguous keywords",
@@ -23,6 +23,8 @@ COMMANDS = {
     "train": "fit a classifier to labelled keywords",
     "label": "rate keywords from sampled documents",
     "evaluate": "score a lexicon on labelled posts",
+    "diff": "show what changes between two lexicons",
+    "discover": "find the names in a feed that the lexicon lacks",
     "stream": "tag a live feed",
     "relay": "carry a public live feed into a topic",
     "discriminate": "group contexts by meaning",

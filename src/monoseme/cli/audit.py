@@ -6,13 +6,13 @@ import sys
 from collections import Counter
 from typing import Any
 
-from monoseme import storage
-from monoseme.audit.auditing import LEAST_CONTEXTS, SIZE
-from monoseme.audit.describing import summarize
-from monoseme.audit.subjects import read_subjects
-from monoseme.errors import InputError
-from monoseme.formats.crawl import TEXT_UNITS
+from monoseme.core.errors import InputError
+from monoseme.io import storage
+from monoseme.io.crawl import TEXT_UNITS
+from monoseme.lexicon.audit_keywords import read_subjects
 from monoseme.senses import word_vectors
+from monoseme.senses.audit.auditing import LEAST_CONTEXTS, SIZE
+from monoseme.senses.audit.describing import summarize
 
 BEAM_FLAGS = True
 PROCESS_CONTEXTS = 300_000  # Finding senses holds the GIL. With this much of it, processes repay their start.

@@ -2,7 +2,7 @@
 
 import argparse
 
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
 from monoseme.tagging.records import Enricher
 
 
@@ -21,6 +21,6 @@ def enricher(args: argparse.Namespace) -> Enricher | None:
         if args.min_confidence is not None:
             raise InputError("--min-confidence needs --audit")
         return None
-    from monoseme.audit.beacons import MIN_CONFIDENCE, Beacons
+    from monoseme.tagging.beacons import MIN_CONFIDENCE, Beacons
 
     return Beacons(args.audit, MIN_CONFIDENCE if args.min_confidence is None else args.min_confidence).enrich

@@ -4,13 +4,13 @@ import argparse
 import sys
 from typing import Any
 
-from monoseme import storage
 from monoseme.cli.policy_options import add_policy_options, policy
 from monoseme.cli.query_options import add_query_options, query_options
-from monoseme.errors import InputError
-from monoseme.formats.crawl import TEXT_UNITS
-from monoseme.keywords.counting import MIN_DOCS
-from monoseme.keywords.store import Build
+from monoseme.core.errors import InputError
+from monoseme.io import storage
+from monoseme.io.crawl import TEXT_UNITS
+from monoseme.lexicon.builds import Build
+from monoseme.lexicon.counting.counter import MIN_DOCS
 
 BEAM_FLAGS = True
 

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pyarrow as pa
 from tqdm import tqdm
 
-from monoseme import storage
-from monoseme.audit.joining import read_shares, with_shares
-from monoseme.classifiers.policy import BEST_FIRST, MAX_ENTRIES
 from monoseme.cli.policy_options import add_policy_options, policy
-from monoseme.keywords.store import Build, read_features
-from monoseme.tagging.lexicon import write_lexicon
+from monoseme.io import storage
+from monoseme.lexicon.builds import Build, read_features
+from monoseme.lexicon.classifiers.audit_shares import read_shares, with_shares
+from monoseme.lexicon.classifiers.policy import BEST_FIRST, MAX_ENTRIES
+from monoseme.lexicon.stored import write_lexicon
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -9,9 +9,9 @@ import orjson
 from tqdm import tqdm
 
 from monoseme.cli.files import STANDARD, writing
-from monoseme.errors import InputError
-from monoseme.formats.contexts import describe
-from monoseme.formats.crawl import TEXT_UNITS, plan, read_documents
+from monoseme.core.errors import InputError
+from monoseme.io.contexts import describe
+from monoseme.io.crawl import TEXT_UNITS, plan, read_documents
 from monoseme.senses.conflation import disguise, sample_contexts
 from monoseme.text.tokenizer import keyword_keys
 
@@ -34,12 +34,12 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--size and --scope must be 1 or more, and --alias must not be blank")
     if len(set(keyword_keys(args.names))) < len(args.names):
         raise InputError("a name is given twice")
-    tally: Counter[str] = Counter()
+    counters: Counter[str] = Counter()
     pieces = tqdm(plan(args.crawl, args.text_unit), "Reading", unit=" pieces", leave=False, delay=2, disable=None)
-    batches = (table["text"] for piece in pieces for table in read_documents(piece, tally))
+    batches = (table["text"] for piece in pieces for table in read_documents(piece, counters))
     drawn = sample_contexts(batches, args.names, args.size, args.scope, args.seed)
     if absent := [name for name, contexts in drawn.items() if not contexts]:
-        raise InputError(f"none of the {tally['documents.kept']:,} documents holds {absent[0]!r}")
+        raise InputError(f"none of the {counters['documents.kept']:,} documents holds {absent[0]!r}")
 
     rows = [(disguise(context, args.names, args.alias), name) for name in drawn for context in drawn[name]]
     random.Random(args.seed).shuffle(rows)
@@ -47,6 +47,6 @@ def run(args: argparse.Namespace) -> None:
         for number, (context, name) in enumerate(rows):
             output.write(orjson.dumps({"id": str(number), **context._asdict(), "label": name}) + b"\n")
     counts = ", ".join(f"{len(contexts):,} of {name}" for name, contexts in drawn.items())
-    dropped = Counter({name.removeprefix(DROPPED): n for name, n in tally.items() if name.startswith(DROPPED) and n})
+    dropped = Counter({name.removeprefix(DROPPED): n for name, n in counters.items() if name.startswith(DROPPED) and n})
     aside = f"; set aside {describe(dropped)}" if dropped else ""
-    print(f"monoseme: contexts from {tally['documents.kept']:,} documents: {counts}{aside}", file=sys.stderr)
+    print(f"monoseme: contexts from {counters['documents.kept']:,} documents: {counts}{aside}", file=sys.stderr)

@@ -8,9 +8,9 @@ from typing import Any
 import orjson
 
 from monoseme.cli.files import STANDARD, writing
-from monoseme.errors import InputError
-from monoseme.formats.contexts import FORMATS, Record, describe, read_contexts
-from monoseme.formats.lines import line_blocks
+from monoseme.core.errors import InputError
+from monoseme.io.contexts import FORMATS, Record, describe, read_contexts
+from monoseme.io.lines import line_blocks
 from monoseme.senses import Context, ContextDiscriminator
 from monoseme.senses.features import STOP_LISTS
 from monoseme.senses.plot import plot_curves, plot_kind
@@ -101,9 +101,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _read(path: str, form: str | None, target: str | None) -> tuple[list[Record], list[Context]]:
-    tally: Counter[str] = Counter()
-    records = read_contexts(path, tally, form, target)
-    if tally:
-        print(f"monoseme: set aside from {path}: {describe(tally)}", file=sys.stderr)
+    counters: Counter[str] = Counter()
+    records = read_contexts(path, counters, form, target)
+    if counters:
+        print(f"monoseme: set aside from {path}: {describe(counters)}", file=sys.stderr)
     contexts = [Context(text, start, end) for _, text, start, end, _ in records]
     return records, [context if context.has_head() else Context(context.text) for context in contexts]

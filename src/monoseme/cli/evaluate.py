@@ -3,9 +3,9 @@
 import argparse
 import json
 
-from monoseme.errors import InputError
-from monoseme.evaluation.measures import Confusion
-from monoseme.evaluation.posts import Outcome, confusion, evaluate, read_gold
+from monoseme.core.errors import InputError
+from monoseme.core.rates import Confusion
+from monoseme.tagging.evaluation import Outcome, confusion, evaluate, read_gold
 from monoseme.tagging.tagger import Tagger
 
 

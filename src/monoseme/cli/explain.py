@@ -4,18 +4,18 @@ import argparse
 
 import pyarrow as pa
 
-from monoseme.audit.describing import explain_senses
-from monoseme.audit.joining import read_shares, with_shares
-from monoseme.classifiers.candidates import may_be_name
-from monoseme.classifiers.describing import describe
-from monoseme.classifiers.learned import Learned
-from monoseme.classifiers.policy import Policy
 from monoseme.cli.policy_options import add_policy_options, policy
-from monoseme.keywords.features import LEADING, Totals
-from monoseme.keywords.store import Build
-from monoseme.keywords.table import listed
-from monoseme.tagging.lexicon import SHIPPED, Lexicon
-from monoseme.text.buffers import to_arrow
+from monoseme.core.arrays import to_arrow
+from monoseme.lexicon.builds import Build
+from monoseme.lexicon.classifiers.audit_shares import read_shares, with_shares
+from monoseme.lexicon.classifiers.candidates import may_be_name
+from monoseme.lexicon.classifiers.describing import describe
+from monoseme.lexicon.classifiers.learned import Learned
+from monoseme.lexicon.classifiers.policy import Policy
+from monoseme.lexicon.counting.features import LEADING, Totals
+from monoseme.lexicon.stored import SHIPPED, Lexicon
+from monoseme.senses.audit.describing import explain_senses
+from monoseme.text.tokenizer import listed
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

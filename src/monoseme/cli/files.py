@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from monoseme import storage
+from monoseme.io import storage
 
 STANDARD = "-"
 

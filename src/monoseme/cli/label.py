@@ -8,18 +8,17 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import compress, islice
 
-from monoseme.audit.sampling import check_size, sample_contexts
-from monoseme.audit.store import has_audit, read_audit
-from monoseme.errors import InputError
-from monoseme.formats.crawl import TEXT_UNITS
-from monoseme.formats.keyword_lists import read_keywords
-from monoseme.keywords.store import Build
-from monoseme.keywords.table import listed
-from monoseme.labelling.choosing import doubtful, drawn
-from monoseme.labelling.dialogue import Screen, rate
-from monoseme.labelling.sheet import Sheet
-from monoseme.tagging.lexicon import Lexicon
-from monoseme.text.tokenizer import keyword_keys
+from monoseme.core.errors import InputError
+from monoseme.io.crawl import TEXT_UNITS
+from monoseme.io.keyword_lists import read_keywords
+from monoseme.lexicon.builds import Build
+from monoseme.lexicon.labelling.choosing import doubtful, drawn
+from monoseme.lexicon.labelling.dialogue import Screen, rate
+from monoseme.lexicon.labelling.sheet import Sheet
+from monoseme.lexicon.stored import Lexicon
+from monoseme.senses.audit.sampling import check_size, sample_contexts
+from monoseme.senses.audit.store import has_audit, read_audit
+from monoseme.text.tokenizer import keyword_keys, listed
 
 DOCUMENTS, COUNT = 16, 100
 SPARES = 10  # Candidates for each place, since the crawl given may be a part of the build's.

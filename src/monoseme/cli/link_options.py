@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import orjson
 
 from monoseme.cli.files import writing
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
 from monoseme.tagging.records import Enricher, TaggedBatch
 from monoseme.tagging.tagger import Tagger
 

@@ -3,11 +3,11 @@
 import argparse
 from dataclasses import fields, replace
 
-from monoseme.classifiers.catalogue import RULES
-from monoseme.classifiers.policy import Policy
-from monoseme.classifiers.rules import Thresholds
-from monoseme.errors import InputError
-from monoseme.formats.keyword_lists import read_keywords
+from monoseme.core.errors import InputError
+from monoseme.io.keyword_lists import read_keywords
+from monoseme.lexicon.classifiers.catalogue import RULES
+from monoseme.lexicon.classifiers.policy import Policy
+from monoseme.lexicon.classifiers.rules import Thresholds
 
 
 def add_policy_options(parser: argparse.ArgumentParser, default: str = Policy.classifier) -> None:

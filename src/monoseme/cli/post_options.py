@@ -3,9 +3,9 @@
 import argparse
 from importlib import import_module
 
-from monoseme.formats.posts.files import FORMS
-from monoseme.formats.posts.parser import FIELDS, PostParser
-from monoseme.tagging.records import Tagging
+from monoseme.io.posts.files import FORMS
+from monoseme.io.posts.parser import FIELDS, PostParser
+from monoseme.tagging.records import RecordBuilder
 
 # Modules with `configure(parser)` and `enricher(args)`, which gives None if the options ask for nothing.
 ENRICHERS: tuple[str, ...] = ("monoseme.cli.link_options", "monoseme.cli.beacon_options")
@@ -46,10 +46,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         import_module(module).configure(parser)
 
 
-def tagging(args: argparse.Namespace) -> Tagging:
+def tagging(args: argparse.Namespace) -> RecordBuilder:
     paths = {name: path for name in FIELDS if (path := getattr(args, f"{name}_field"))}
     enrichers = [enricher for module in ENRICHERS if (enricher := import_module(module).enricher(args))]
-    return Tagging(PostParser(paths, args.language, args.day_first), tuple(args.keep), args.utf16, tuple(enrichers))
+    return RecordBuilder(
+        PostParser(paths, args.language, args.day_first), tuple(args.keep), args.utf16, tuple(enrichers)
+    )
 
 
 def _names(text: str) -> tuple[str, ...]:

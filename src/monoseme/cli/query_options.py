@@ -4,7 +4,7 @@ import argparse
 import re
 from dataclasses import fields
 
-from monoseme.formats.queries.options import SESSION_GAP, QueryOptions
+from monoseme.io.queries.options import SESSION_GAP, QueryOptions
 
 _UNIT_SECONDS = {"s": 1, "m": 60, "": 60, "h": 3600, "d": 86400}
 

@@ -6,14 +6,14 @@ import os
 import threading
 from urllib.parse import urlsplit
 
-from monoseme import storage
 from monoseme.cli import topic_options
-from monoseme.errors import InputError
-from monoseme.relay.carrying import Relay
-from monoseme.relay.connections import LiveFeed, Refused
-from monoseme.relay.jetstream import Jetstream
-from monoseme.relay.mastodon import STREAMING, Mastodon
+from monoseme.core.errors import InputError
+from monoseme.io import storage
 from monoseme.streaming.endpoints import parse_sink
+from monoseme.streaming.relay.carrying import Relay
+from monoseme.streaming.relay.connections import LiveFeed, Refused
+from monoseme.streaming.relay.jetstream import Jetstream
+from monoseme.streaming.relay.mastodon import STREAMING, Mastodon
 
 EXAMPLES = "wss://jetstream2.us-east.bsky.network/subscribe or wss://mastodon.social/api/v1/streaming?stream=public"
 

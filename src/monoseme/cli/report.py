@@ -3,12 +3,12 @@
 import argparse
 import sys
 
-from monoseme.audit.store import has_audit
-from monoseme.classifiers.labels import read_labels
 from monoseme.cli.files import STANDARD, writing
-from monoseme.evaluation.posts import read_gold
-from monoseme.keywords.store import Build
+from monoseme.lexicon.builds import Build
+from monoseme.lexicon.classifiers.labels import read_labels
 from monoseme.report.page import ROWS, render
+from monoseme.senses.audit.store import has_audit
+from monoseme.tagging.evaluation import read_gold
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,10 +4,10 @@ import argparse
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from monoseme import storage
 from monoseme.cli import post_options, topic_options
 from monoseme.cli.topic_options import duration
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
+from monoseme.io import storage
 from monoseme.streaming.endpoints import Topic, parse_sink, parse_topic
 from monoseme.streaming.protocols import Sink
 from monoseme.streaming.summaries import Conversations, Grouping, Trends
@@ -55,8 +55,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from monoseme.pipelines import stream
     from monoseme.pipelines.launch import launch
+    from monoseme.transforms.counters import SO_FAR
     from monoseme.transforms.feeds import STOP
-    from monoseme.transforms.tallies import SO_FAR
 
     config = stream_config(args)
     local = config.runner == "direct"

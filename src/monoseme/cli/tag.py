@@ -11,12 +11,12 @@ from typing import Any
 
 import orjson
 
-from monoseme import storage
 from monoseme.cli import post_options
 from monoseme.cli.files import STANDARD, is_pipe, writing
-from monoseme.errors import InputError
-from monoseme.formats.posts.files import PostFiles
-from monoseme.formats.posts.model import Messages, Places
+from monoseme.core.errors import InputError
+from monoseme.io import storage
+from monoseme.io.posts.files import PostFiles
+from monoseme.io.posts.model import Messages, Places
 from monoseme.tagging.accounts import describe, is_remarkable, refuse_unreadable
 from monoseme.tagging.records import Record, collect_rarely
 from monoseme.tagging.tagger import Tagger

@@ -4,11 +4,11 @@ import argparse
 import os
 import sys
 
-from monoseme import storage
-from monoseme.classifiers.catalogue import TRAINED
-from monoseme.classifiers.labels import read_labels
-from monoseme.classifiers.model import Model
-from monoseme.errors import import_extra
+from monoseme.core.errors import import_extra
+from monoseme.io import storage
+from monoseme.lexicon.classifiers.catalogue import TRAINED
+from monoseme.lexicon.classifiers.labels import read_labels
+from monoseme.lexicon.classifiers.model import Model
 
 BEAM_FLAGS = True
 
@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from monoseme.keywords.store import Build
+    from monoseme.lexicon.builds import Build
     from monoseme.pipelines.launch import launch, waits
 
     read_labels(args.labels), [*map(Build.open, args.builds)]  # Bad input is not worth the wait for TensorFlow.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monoseme.classifiers.rules import PASSED
-from monoseme.keywords.features import Totals
+from monoseme.lexicon.classifiers.rules import PASSED
+from monoseme.lexicon.counting.features import Totals
 from monoseme.report.metrics import BINS, Metric, metrics
 from monoseme.report.survey import ENDS, Survey
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monoseme.keywords.features import Totals
+from monoseme.lexicon.counting.features import Totals
 
 BINS = 25
 

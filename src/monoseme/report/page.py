@@ -12,16 +12,16 @@ import orjson
 import pyarrow as pa
 from markupsafe import Markup
 
-from monoseme import storage
-from monoseme.audit.store import read_audit
-from monoseme.classifiers.policy import Policy
-from monoseme.errors import InputError
-from monoseme.evaluation.posts import GoldPost, confusion, evaluate
-from monoseme.keywords.store import Build
+from monoseme.core.errors import InputError
+from monoseme.io import storage
+from monoseme.lexicon.builds import Build
+from monoseme.lexicon.classifiers.policy import Policy
+from monoseme.lexicon.stored import Lexicon
 from monoseme.report import figures
 from monoseme.report.rows import SENSE_COLUMNS, SENSE_LISTS, columns
 from monoseme.report.survey import survey
-from monoseme.tagging.lexicon import Lexicon
+from monoseme.senses.audit.store import read_audit
+from monoseme.tagging.evaluation import GoldPost, confusion, evaluate
 from monoseme.tagging.tagger import Tagger
 
 ROWS, MAX_ROWS = 100_000, 500_000

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from monoseme.classifiers.policy import Policy
-from monoseme.keywords.features import Totals
+from monoseme.core.arrays import floats, to_numpy
+from monoseme.lexicon.classifiers.policy import Policy
+from monoseme.lexicon.counting.features import Totals
 from monoseme.report.metrics import metrics
-from monoseme.text.buffers import floats, to_numpy
 from monoseme.text.tokenizer import keyword_keys
 
 SENSE_COLUMNS = ("keyword", "contexts", "dominant_share", "dominant_low", "dominant_high", "senses")

@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from tqdm import tqdm
 
-from monoseme.classifiers.policy import Policy
-from monoseme.classifiers.rules import Rules
-from monoseme.keywords.store import Build
-from monoseme.keywords.table import ABSENT, KeyTable
+from monoseme.core.arrays import Strings, floats, to_arrow, to_numpy
+from monoseme.core.key_table import ABSENT, KeyTable
+from monoseme.lexicon.builds import Build
+from monoseme.lexicon.classifiers.policy import Policy
+from monoseme.lexicon.classifiers.rules import Rules
 from monoseme.report.metrics import BINS, metrics
-from monoseme.text.buffers import Strings, floats, to_arrow, to_numpy
 from monoseme.text.tokenizer import keyword_keys
 
 EXTREMES = 5

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from monoseme.errors import InputError
-from monoseme.jit import inline, kernel
+from monoseme.core.errors import InputError
+from monoseme.core.jit import inline, kernel
 from monoseme.senses.criteria import CRITERIA, dot_products, merit, summed_terms, terms
 
 MAX_ROWS = 10_000  # Every pair's similarity is held in memory.

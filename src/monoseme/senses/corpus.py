@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from monoseme.errors import InputError
+from monoseme.core.arrays import to_arrow, to_numpy
+from monoseme.core.errors import InputError
 from monoseme.text import flags
-from monoseme.text.buffers import to_arrow, to_numpy
 from monoseme.text.tokenizer import Tokens, tokenize
 
 HEADLESS = -1

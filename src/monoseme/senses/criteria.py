@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
-from monoseme.jit import inline, kernel
+from monoseme.core.jit import inline, kernel
 
 Matrix = Any  # A NumPy array or a SciPy sparse array, one row a context.
 

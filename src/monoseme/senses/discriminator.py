@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_random_state
 
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
 from monoseme.senses.clustering import Clustering, cluster
 from monoseme.senses.corpus import Context, Corpus, with_target
 from monoseme.senses.ensemble import affinities, centres

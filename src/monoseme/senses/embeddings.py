@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 from tqdm import tqdm
 
-from monoseme.errors import InputError, import_extra
+from monoseme.core.errors import InputError, import_extra
 from monoseme.senses.blend import nearness
 from monoseme.senses.corpus import Context
 from monoseme.senses.criteria import unit

@@ -14,14 +14,14 @@ import pyarrow.compute as pc
 from sklearn.utils.extmath import randomized_svd
 from tqdm import tqdm
 
-from monoseme.errors import InputError
-from monoseme.formats.crawl import plan, read_documents
-from monoseme.jit import kernel
+from monoseme.core.arrays import to_arrow, to_numpy
+from monoseme.core.errors import InputError
+from monoseme.core.jit import kernel
+from monoseme.io.crawl import plan, read_documents
 from monoseme.senses import word_vectors
 from monoseme.senses.blend import rarity
 from monoseme.senses.corpus import NOT_A_WORD
 from monoseme.senses.criteria import unit
-from monoseme.text.buffers import to_arrow, to_numpy
 from monoseme.text.tokenizer import tokenize
 
 WORDS = 50_000
@@ -68,10 +68,10 @@ def _batches(crawl: Sequence[str], step: str) -> Iterator[tuple[pa.Array, np.nda
 
 def _vocabulary(crawl: Sequence[str]) -> tuple[pa.Array, np.ndarray]:
     """The commonest words in order, and their shares of the running text."""
-    tallies = [pc.value_counts(words) for words, _ in _batches(crawl, "Counting words")]
-    if not tallies:
+    counters = [pc.value_counts(words) for words, _ in _batches(crawl, "Counting words")]
+    if not counters:
         raise InputError("the crawl has no document")
-    totals = pa.Table.from_struct_array(pa.chunked_array(tallies)).group_by("values").aggregate([("counts", "sum")])
+    totals = pa.Table.from_struct_array(pa.chunked_array(counters)).group_by("values").aggregate([("counts", "sum")])
     totals = totals.sort_by([("counts_sum", "descending"), ("values", "ascending")])
     counts = to_numpy(totals["counts_sum"])
     return totals["values"][:WORDS].combine_chunks(), counts[:WORDS] / counts.sum()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from monoseme.jit import kernel
+from monoseme.core.jit import kernel
 from monoseme.senses.criteria import CRITERIA, composites, merit, summaries, summed_terms, terms, total_merit, unit
 
 TRIALS = 10

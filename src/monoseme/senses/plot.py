@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from monoseme import storage
-from monoseme.errors import InputError, import_extra
+from monoseme.core.errors import InputError, import_extra
+from monoseme.io import storage
 from monoseme.senses.stopping import Verdict
 
 KINDS = ("png", "svg", "pdf")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
 from monoseme.senses import word_vectors
 from monoseme.senses.blend import blend, collocations, with_view
 from monoseme.senses.corpus import Context, Corpus

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any
 
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
 from monoseme.senses import features
 from monoseme.senses.association import MEASURES
 from monoseme.senses.criteria import CRITERIA

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monoseme import storage
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
+from monoseme.io import storage
 from monoseme.senses.corpus import Corpus
 
 FORMAT = 1

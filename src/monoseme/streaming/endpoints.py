@@ -3,7 +3,7 @@
 import re
 from urllib.parse import parse_qsl, urlsplit
 
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
 from monoseme.streaming.folders import Folder
 from monoseme.streaming.kafka import KafkaTopic
 from monoseme.streaming.pubsub import PubSubName

@@ -8,8 +8,8 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from monoseme import storage
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
+from monoseme.io import storage
 from monoseme.streaming.protocols import Outgoing
 
 FILE_BYTES = 64 << 20

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from monoseme.errors import InputError
-from monoseme.formats.posts.model import Messages
-from monoseme.formats.posts.times import LATEST
+from monoseme.core.errors import InputError
+from monoseme.io.posts.model import Messages
+from monoseme.io.posts.times import LATEST
 from monoseme.streaming.kafka_client import Connection, read_properties, reason
 from monoseme.streaming.protocols import CONNECT_SECONDS, IN_TRANSIT, Outgoing, now
 

@@ -7,8 +7,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from monoseme import storage
-from monoseme.errors import InputError, import_extra
+from monoseme.core.errors import InputError, import_extra
+from monoseme.io import storage
 from monoseme.streaming.protocols import CONNECT_SECONDS
 
 COMPLAIN_SECONDS = 10

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from monoseme.formats.posts.model import Messages
+from monoseme.io.posts.model import Messages
 
 NO_MESSAGES = Messages((), ())
 CONNECT_SECONDS = 15

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from monoseme.formats.posts.model import Messages
+from monoseme.io.posts.model import Messages
 from monoseme.streaming.protocols import IN_TRANSIT, Outgoing, now
 from monoseme.streaming.pubsub_client import PROMPTLY, connect, errors, explained, library, patiently, subscribe
 

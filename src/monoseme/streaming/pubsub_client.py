@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from monoseme.errors import InputError, import_extra
+from monoseme.core.errors import InputError, import_extra
 from monoseme.streaming.protocols import CONNECT_SECONDS
 
 ACK_SECONDS = 60

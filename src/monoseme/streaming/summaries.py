@@ -8,8 +8,8 @@ from typing import ClassVar, NamedTuple
 
 import orjson
 
-from monoseme.formats.posts.model import Post
-from monoseme.formats.posts.times import format_time
+from monoseme.io.posts.model import Post
+from monoseme.io.posts.times import format_time
 from monoseme.streaming.protocols import Outgoing
 from monoseme.tagging.records import Record, TaggedBatch
 

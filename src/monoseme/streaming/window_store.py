@@ -10,7 +10,7 @@ from pathlib import Path
 
 import orjson
 
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
 from monoseme.streaming.summaries import Grouping, Share, Summary
 from monoseme.tagging.records import Record
 

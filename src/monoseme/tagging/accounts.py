@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from monoseme.errors import InputError
+from monoseme.core.errors import InputError
 
 MOST_DEAD = 0.9
 

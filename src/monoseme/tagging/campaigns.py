@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from monoseme.errors import InputError
-from monoseme.formats.tables import Column
-from monoseme.jit import scanner
+from monoseme.core.arrays import Strings, Texts, as_texts, in_chunks, to_arrow
+from monoseme.core.errors import InputError
+from monoseme.core.jit import noalloc_kernel
+from monoseme.io.tables import Column
 from monoseme.tagging.directory import (
     AMBIGUOUS,
     Directory,
@@ -25,7 +26,6 @@ from monoseme.tagging.directory import (
 from monoseme.tagging.matching import NO_ROW, Index, index_keywords, longest
 from monoseme.tagging.records import TaggedBatch
 from monoseme.tagging.tagger import Tagger
-from monoseme.text.buffers import Strings, Texts, as_texts, in_chunks, to_arrow
 from monoseme.text.tokenizer import Tokens, tokenize
 
 NOT_WORDS = "a negative keyword must be a run of words"
@@ -130,7 +130,7 @@ class Campaigns:
         return np.concatenate(found).T
 
 
-@scanner
+@noalloc_kernel
 def _occurrences(index: Index, tokens: Tokens, found: np.ndarray) -> int:
     """List the text and the keyword's row for every occurrence, also those that overlap."""
     total = 0

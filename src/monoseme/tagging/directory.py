@@ -10,12 +10,12 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from monoseme.errors import InputError
-from monoseme.formats.tables import Column, read_batches
-from monoseme.keywords.table import ABSENT, KeyTable
+from monoseme.core.arrays import as_texts, to_arrow, to_numpy
+from monoseme.core.errors import InputError
+from monoseme.core.key_table import ABSENT, KeyTable
+from monoseme.io.tables import Column, read_batches
 from monoseme.tagging.tagger import Tagger
 from monoseme.text import flags
-from monoseme.text.buffers import as_texts, to_arrow, to_numpy
 from monoseme.text.tokenizer import keyword_keys, tokenize
 
 AMBIGUOUS = "too ambiguous, or unknown to the lexicon"

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from monoseme.jit import inline, kernel, scanner
+from monoseme.core.arrays import Texts, in_chunks, one_text
+from monoseme.core.hashing import EMPTY, SEED, absorb, empty_table, extend, slot_of
+from monoseme.core.jit import inline, kernel, noalloc_kernel
 from monoseme.text import alphabet, flags
 from monoseme.text.alphabet import Alphabet
-from monoseme.text.buffers import Texts, in_chunks, one_text
-from monoseme.text.hashing import EMPTY, SEED, absorb, empty_table, extend, slot_of
 from monoseme.text.tokenizer import Tokens, tokenize, tokens_of
 
 NO_ROW = -1  # The entry is only the start of longer keywords.
@@ -90,7 +90,7 @@ def _enter(index: Index, key: Any, row: int) -> None:
         index.rows[slot] = row
 
 
-@scanner
+@noalloc_kernel
 def _fill(index: Index, tokens: Tokens) -> None:
     for row in range(len(index.shown)):
         first, last = tokens.offsets[row], tokens.offsets[row + 1]
@@ -139,7 +139,7 @@ def _units(data: np.ndarray, start: int, end: int, utf16: bool) -> int:
     return units
 
 
-@scanner
+@noalloc_kernel
 def _match(index: Index, texts: Texts, tokens: Tokens, utf16: bool, counts: np.ndarray, found: np.ndarray) -> int:
     total = 0
     for text in range(len(texts.bounds) - 1):

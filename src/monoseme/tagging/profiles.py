@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from monoseme.errors import InputError
-from monoseme.formats.tables import Column
+from monoseme.core.arrays import as_texts, to_arrow
+from monoseme.core.errors import InputError
+from monoseme.io.tables import Column
 from monoseme.tagging.directory import AMBIGUOUS, Directory, Unusable, cell_lists, read_rows, tag_bounds, tag_keys
 from monoseme.tagging.records import TaggedBatch
 from monoseme.tagging.tagger import Tagger
-from monoseme.text.buffers import as_texts, to_arrow
 
 SHARED = "shared by several profiles"
 NO_URL = "without an http or https URL"

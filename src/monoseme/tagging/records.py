@@ -10,13 +10,13 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-from monoseme.formats.posts.fields import look_up
-from monoseme.formats.posts.model import Messages, Post, Skip
-from monoseme.formats.posts.parser import PostParser
-from monoseme.formats.posts.times import format_time
+from monoseme.core.arrays import to_numpy
+from monoseme.io.posts.fields import look_up
+from monoseme.io.posts.model import Messages, Post, Skip
+from monoseme.io.posts.parser import PostParser
+from monoseme.io.posts.times import format_time
 from monoseme.tagging.accounts import total
 from monoseme.tagging.tagger import Tagger
-from monoseme.text.buffers import to_numpy
 
 POST_SCHEMA, DEAD_LETTER_SCHEMA = "post.v1", "dead-letter.v1"
 MAX_RECORD_BYTES = 900_000  # Kafka takes a million by default, with the key and headers.
@@ -50,7 +50,7 @@ Enricher = Callable[[TaggedBatch], None]
 
 
 @dataclass(frozen=True)
-class Tagging:
+class RecordBuilder:
     """How messages become records.
 
     Attributes:

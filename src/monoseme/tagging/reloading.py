@@ -4,8 +4,8 @@ import logging
 import threading
 import time
 
-from monoseme import storage
-from monoseme.tagging.lexicon import locate
+from monoseme.io import storage
+from monoseme.lexicon.stored import locate
 from monoseme.tagging.tagger import Tagger
 
 _LOG = logging.getLogger(__name__)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from monoseme.errors import InputError
-from monoseme.tagging.lexicon import Lexicon
+from monoseme.core.arrays import Strings, as_texts, to_arrow, to_numpy
+from monoseme.core.errors import InputError
+from monoseme.lexicon.stored import Lexicon
 from monoseme.tagging.matching import index_keywords, match, match_one
-from monoseme.text.buffers import Strings, as_texts, to_arrow, to_numpy
 
 TAG = pa.struct([("keyword", pa.string()), ("start", pa.int32()), ("end", pa.int32()), ("score", pa.float64())])
 

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from monoseme.jit import inline, int64, scanner
+from monoseme.core.jit import inline, int64, noalloc_kernel
 from monoseme.text.alphabet import MAX_ESCAPE_NAME, SPACE, Alphabet
 
 REPLACEMENT = 0xFFFD
@@ -24,7 +24,7 @@ def is_digit(byte: int) -> bool:
     return ZERO <= byte <= NINE
 
 
-@scanner
+@noalloc_kernel
 def _read_numeric_escape(data: np.ndarray, at: int, end: int) -> tuple[int, int]:
     hexadecimal = at + 2 < end and data[at + 2] | LOWER_CASE == SMALL_X
     first, code = at + 2 + hexadecimal, 0
@@ -40,7 +40,7 @@ def _read_numeric_escape(data: np.ndarray, at: int, end: int) -> tuple[int, int]
     return AMPERSAND, at + 1
 
 
-@scanner
+@noalloc_kernel
 def _read_escape(data: np.ndarray, at: int, end: int, alphabet: Alphabet) -> tuple[int, int]:
     if at + 1 < end and data[at + 1] == NUMBER_SIGN:
         return _read_numeric_escape(data, at, end)
@@ -54,7 +54,7 @@ def _read_escape(data: np.ndarray, at: int, end: int, alphabet: Alphabet) -> tup
     return AMPERSAND, at + 1
 
 
-@scanner
+@noalloc_kernel
 def _read_sequence(data: np.ndarray, at: int, end: int) -> tuple[int, int]:
     lead = int64(data[at])
     length = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from monoseme.jit import inline, scanner
+from monoseme.core.jit import inline, noalloc_kernel
 from monoseme.text import alphabet as kind
 from monoseme.text.alphabet import Alphabet, pack_name
 from monoseme.text.characters import LOWER_CASE, is_digit, is_letter, peek
@@ -39,7 +39,7 @@ DOMAINS = tuple(
 )
 
 
-@scanner
+@noalloc_kernel
 def url_end(data: np.ndarray, at: int, end: int, alphabet: Alphabet) -> int:
     """A URL runs to a space, a double quote, an angle bracket or punctuation beyond ASCII."""
     while at < end and data[at] not in (QUOTE, LESS, GREATER):
@@ -50,7 +50,7 @@ def url_end(data: np.ndarray, at: int, end: int, alphabet: Alphabet) -> int:
     return at
 
 
-@scanner
+@noalloc_kernel
 def handle_end(data: np.ndarray, at: int, end: int, alphabet: Alphabet) -> int:
     """The end of what follows an @: words joined by dots, hyphens or another @."""
     while True:
@@ -71,7 +71,7 @@ def _label(data: np.ndarray, at: int, end: int) -> tuple[int, int]:
     return packed, at
 
 
-@scanner
+@noalloc_kernel
 def link_end(data: np.ndarray, start: int, end: int, alphabet: Alphabet) -> tuple[int, bool]:
     """The end of the link that opens at `start`, or `start`; and whether it is a bare host, such as booking.com."""
     limit = min(end, start + MAX_HOST)

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from monoseme.jit import inline, kernel, scanner
+from monoseme.core.arrays import Strings, Texts, as_texts
+from monoseme.core.hashing import EMPTY, SEED, absorb, extend, word_hash
+from monoseme.core.jit import inline, kernel, noalloc_kernel
+from monoseme.core.key_table import ABSENT, KeyTable
 from monoseme.text import alphabet as kind
 from monoseme.text import flags
 from monoseme.text.alphabet import MAX_GROWTH, Alphabet
-from monoseme.text.buffers import Strings, Texts, as_texts
 from monoseme.text.characters import LOWER_CASE, SMALL_A, SMALL_Z, is_letter, peek
-from monoseme.text.hashing import EMPTY, SEED, absorb, extend, word_hash
 from monoseme.text.links import handle_end, link_end
 from monoseme.text.words import possessive_end, read_word
 
@@ -77,6 +78,11 @@ def keyword_keys(strings: Strings | Texts) -> np.ndarray:
     return keys
 
 
+def listed(keywords: Strings, entries: Strings) -> np.ndarray:
+    """Whether each keyword is one of the entries, however either is spelled."""
+    return KeyTable(keyword_keys(entries)).find(keyword_keys(keywords)) != ABSENT
+
+
 @inline
 def key_of(tokens: Tokens, first: int, last: int) -> Any:
     """The key of the words from `first` up to `last`."""
@@ -86,7 +92,7 @@ def key_of(tokens: Tokens, first: int, last: int) -> Any:
     return key
 
 
-@scanner
+@noalloc_kernel
 def _fill_keys(tokens: Tokens, keys: np.ndarray) -> None:
     for row in range(len(keys)):
         keys[row] = key_of(tokens, tokens.offsets[row], tokens.offsets[row + 1])
@@ -97,7 +103,7 @@ def _may_open_link(data: np.ndarray, word_end: int, end: int) -> bool:
     return word_end + 1 < end and data[word_end] in (DOT, COLON, DASH) and data[word_end + 1] != BLANK
 
 
-@scanner
+@noalloc_kernel
 def _hide_mailbox(data: np.ndarray, base: int, at: int, tokens: Tokens, first: int, count: int) -> None:
     """Mark as opaque the words that lead up to the @ of an e-mail address."""
     t = count - 1
@@ -136,7 +142,7 @@ def _is_abbreviation(word: Any) -> bool:
     return found
 
 
-@scanner
+@noalloc_kernel
 def _tokenize(data: np.ndarray, bounds: np.ndarray, alphabet: Alphabet, tokens: Tokens) -> None:
     count, size, folded = 0, 0, tokens.folded
     tokens.folded_bounds[0] = 0

@@ -4,18 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from monoseme.jit import inline, int64, scanner
+from monoseme.core.hashing import SEED, absorb
+from monoseme.core.jit import inline, int64, noalloc_kernel
 from monoseme.text import alphabet as kind
 from monoseme.text import flags
 from monoseme.text.alphabet import Alphabet
 from monoseme.text.characters import SMALL_A, SMALL_Z, is_letter, peek, read
-from monoseme.text.hashing import SEED, absorb
 
 SMALL_S, PLUS, DOLLAR, DOT, BLANK = b"s+$. "
 MAX_INITIALS = 2  # The letters before an ampersand that stays inside a word: AT&T.
 
 
-@scanner
+@noalloc_kernel
 def possessive_end(data: np.ndarray, at: int, end: int, alphabet: Alphabet) -> int:
     """Given the position after an apostrophe, the end of the lone s that follows it, or 0."""
     if at < end:
@@ -27,7 +27,7 @@ def possessive_end(data: np.ndarray, at: int, end: int, alphabet: Alphabet) -> i
     return 0
 
 
-@scanner
+@noalloc_kernel
 def _stays_inside(data: np.ndarray, at: int, end: int, alphabet: Alphabet, length: int, last: int) -> bool:
     """Whether the sign at a position belongs to the word before it: O'Neal, AT&T, 2.0, Ke$ha, C++, C#."""
     found, after = peek(data, at, end, alphabet)

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, versions, the JIT, and array and hash-table helpers."""

@@ -1,1 +1,0 @@
-"""Measuring a tagger against labelled posts."""

@@ -1,0 +1,70 @@
+"""Finding the columns that a caller wants among those that a file has."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import pyarrow as pa
+
+from monoseme.core.errors import InputError
+
+_NOT_NAME = re.compile(r"[\W_]+")
+_NAMES_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column to read. Case, spaces and punctuation in names make no difference, and earlier names win.
+
+    `type` is `pa.string()`, `pa.int64()`, `pa.float64()` or `pa.bool_()`. Nested fields are named with dots.
+    """
+
+    name: str
+    aliases: Sequence[str] = ()
+    required: bool = True
+    type: pa.DataType = field(default_factory=pa.string)
+    aliases_only: bool = False  # `name` is only what to call it in the result.
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.aliases) if self.aliases_only else (self.name, *self.aliases)
+
+
+class MissingColumn(InputError):
+    """A file lacks a required column."""
+
+    def __init__(self, path: str, column: Column, header: Sequence[str]) -> None:
+        wanted = " or ".join(map(repr, sorted(dict.fromkeys(column.names), key=column.name.__ne__)[:4]))
+        shown = ", ".join(repr(name[:30]) for name in header[:_NAMES_SHOWN]) or "none"
+        super().__init__(f"{path} has no column named {wanted} (it has {shown})")
+        self.path, self.column, self.header = path, column, header
+
+    def __reduce__(self) -> tuple:
+        return MissingColumn, (self.path, self.column, self.header)
+
+
+@lru_cache(maxsize=4096)
+def plain_name(name: str) -> str:
+    return _NOT_NAME.sub("", name).casefold()
+
+
+def match(columns: Sequence[Column], header: Sequence[str]) -> dict[str, int]:
+    """The position in the header of each column that it has. No position serves two columns."""
+    free = {plain_name(name): place for place, name in reversed(list(enumerate(header)))}
+    found = {}
+    for column in columns:
+        if name := next((name for name in map(plain_name, column.names) if name in free), None):
+            found[column.name] = free.pop(name)
+    return found
+
+
+def require(path: str, columns: Sequence[Column], header: Sequence[str]) -> dict[str, int]:
+    """Like `match`, but a file without every required column, or without any column, is refused."""
+    found = match(columns, header)
+    for column in columns:
+        if column.name not in found and column.required:
+            raise MissingColumn(path, column, header)
+    if not found:
+        raise MissingColumn(path, columns[0], header)
+    return found

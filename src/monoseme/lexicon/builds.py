@@ -1,0 +1,129 @@
+"""A build's folder: `features/*.parquet`, `lexicon.parquet` and `manifest.json`."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from monoseme.core import versions
+from monoseme.core.arrays import to_arrow
+from monoseme.core.errors import InputError
+from monoseme.io import storage
+from monoseme.lexicon.counting.features import NAME_SEARCHES, Totals
+from monoseme.lexicon.stored import FILE_NAME as LEXICON
+from monoseme.text.tokenizer import listed
+
+FEATURES, MANIFEST = "features", "manifest.json"
+OUTPUTS = (FEATURES, LEXICON, MANIFEST)
+SOURCES = ("documents", "sessions", "posts")
+NOTHING_ACCEPTED = "The lexicon will tag nothing. 'monoseme explain KEYWORD DIR' says why a keyword was rejected."
+ROW_GROUP = 1 << 17
+LEAST_READABLE = 0.1  # The share of records that must be usable, not counting those dropped for a harmless reason.
+HARMLESS = {"duplicate", "empty", "http_status", "not_an_article", "not_text", "redirect"}
+HARMLESS |= {"no_query", "no_words", "not_a_search", "refused_request", "total_row", "zero_count"}
+
+
+def write_features(features: pa.Table, folder: str, partition: int) -> None:
+    with storage.replacing(storage.join(folder, FEATURES, f"part-{partition:05}.parquet")) as file:
+        pq.write_table(
+            features.replace_schema_metadata(versions.stamp("features")),
+            file,
+            row_group_size=ROW_GROUP,
+            compression="zstd",
+            use_dictionary=features.column_names[1:],
+            write_statistics=["keyword"],
+        )
+
+
+def check_yield(counters: Mapping[str, int], keywords: int, min_docs: int) -> None:
+    """Fail a build that could read almost nothing, before it replaces a good one."""
+    for noun in ("documents", "queries", "posts"):
+        prefix = f"{noun}.dropped."
+        dropped = {name.removeprefix(prefix): count for name, count in counters.items() if name.startswith(prefix)}
+        lost, kept = (
+            sum(count for reason, count in dropped.items() if reason not in HARMLESS),
+            counters.get(f"{noun}.kept", 0),
+        )
+        if dropped and kept <= LEAST_READABLE * (kept + lost):
+            reasons = ", ".join(f"{reason} {count:,}" for reason, count in sorted(dropped.items()))
+            raise InputError(f"almost no {noun} could be read: {kept:,} kept; dropped as {reasons}")
+    if not keywords:
+        documents = Totals.of(counters).documents
+        raise InputError(
+            f"no word is in {min_docs} of the {documents} distinct documents: add more, or lower --min-docs"
+        )
+
+
+def write_manifest(folder: str, counters: Mapping[str, int], about: Mapping[str, Any]) -> None:
+    manifest = {
+        **Totals.of(counters)._asdict(),
+        "counters": {name: counters[name] for name in sorted(counters) if name not in NAME_SEARCHES},
+        **about,
+        "versions": {"monoseme": version("monoseme"), **versions.stamp("features")},
+    }
+    with storage.replacing(storage.join(folder, MANIFEST)) as file:
+        file.write(json.dumps(manifest, indent=2).encode() + b"\n")
+
+
+@dataclass(frozen=True)
+class Build:
+    """The stored output of `monoseme build`."""
+
+    folder: str
+    manifest: dict[str, Any]
+    totals: Totals
+    files: list[storage.File]
+
+    @classmethod
+    def open(cls, folder: str) -> "Build":
+        path = storage.join(folder, MANIFEST)
+        if not storage.exists(path):
+            raise InputError(f"{folder} is not the output of 'monoseme build': it has no {MANIFEST}")
+        try:
+            manifest = json.loads(storage.read_bytes(path))
+            versions.check("features", manifest["versions"], folder)
+            totals = Totals(*(manifest[name] for name in Totals._fields))
+        except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
+            raise InputError(f"{path} is damaged: {error}") from error
+        return cls(folder, manifest, totals, storage.expand([storage.join(folder, FEATURES)]))
+
+    def summary(self) -> str:
+        """What went in and what came out, in a few lines."""
+        sizes = ", ".join(f"{size:,} {name}" for name in SOURCES if (size := self.manifest[name]))
+        counters = self.manifest["counters"].items()
+        dropped = [f"{count:,} {name.replace('.dropped.', ' as ')}" for name, count in counters if ".dropped." in name]
+        found = f"{self.manifest['keywords']:,} keywords, {self.manifest['unambiguous']:,} of them unambiguous"
+        return "\n".join(
+            [
+                f"Counted {sizes}.",
+                *([f"Dropped {', '.join(dropped)}."] if dropped else []),
+                f"Wrote {found}, to {self.folder}",
+                *([] if self.manifest["unambiguous"] else [NOTHING_ACCEPTED]),
+            ]
+        )
+
+    def features(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        """The feature table, a file at a time."""
+        return (read_features(file.path, columns) for file in self.files)
+
+    def look_up(self, keywords: Sequence[str]) -> pa.Table:
+        """The rows of the keywords that the crawl has, however they are spelled here."""
+        found: list[pa.Table] = []
+        for file in self.files:
+            rows = np.flatnonzero(listed(read_features(file.path, ["keyword"])["keyword"], keywords))
+            if len(rows) or not found:
+                found.append(read_features(file.path).take(to_arrow(rows)))
+        return pa.concat_tables(found).combine_chunks()
+
+
+def read_features(path: str, columns: Sequence[str] | None = None) -> pa.Table:
+    try:
+        with storage.open_file(path) as file:
+            return pq.ParquetFile(file).read(columns)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path} is damaged: {str(error).splitlines()[0]}") from error

@@ -1,0 +1,75 @@
+"""A classifier together with the user's own lists: all that turns features into a lexicon."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from monoseme.core.arrays import to_arrow, to_numpy
+from monoseme.lexicon.classifiers.catalogue import RULES, TRAINED, load_trained
+from monoseme.lexicon.classifiers.rules import Rules, Thresholds
+from monoseme.lexicon.classifiers.shields import holds_keyword, is_name
+from monoseme.lexicon.classifiers.verdicts import Classifier, Verdicts
+from monoseme.lexicon.counting.features import Totals
+from monoseme.lexicon.stored import SCHEMA, Lexicon
+from monoseme.text.tokenizer import listed
+
+MAX_ENTRIES = 10_000_000  # Every tagger holds the whole lexicon, so past this the rarest entries are left out.
+BEST_FIRST = [("docs", "descending"), ("keyword", "ascending")]
+SCORE_DIGITS = 3
+
+
+@dataclass(frozen=True)
+class Policy:
+    classifier: str = "learned"
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    block: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Policy":
+        """The policy that a manifest records."""
+        return cls(**{**stored, "thresholds": Thresholds(**stored["thresholds"])})
+
+    @property
+    def paths(self) -> list[str]:
+        """The files that workers open."""
+        return [] if self.classifier in (RULES, *TRAINED) else [self.classifier]
+
+    @property
+    def judge(self) -> Classifier:
+        """Each process reads the model itself. In a job's graph it would take seconds to pack and unpack."""
+        return Rules(self.thresholds) if self.classifier == RULES else load_trained(self.classifier)
+
+    def verdicts(self, features: pa.Table, totals: Totals) -> Verdicts:
+        scores, unambiguous = self.judge.judge(features, totals)
+        for entries, verdict in ((self.allow, True), (self.block, False)):
+            if entries:
+                rows = listed(features["keyword"], entries)
+                scores, unambiguous = np.where(rows, verdict, scores), np.where(rows, verdict, unambiguous)
+        return Verdicts(scores.round(SCORE_DIGITS), unambiguous)
+
+    def reasons(self, features: pa.Table, totals: Totals) -> list[str]:
+        reasons = np.array(self.judge.reasons(features, totals), object)
+        reasons[listed(features["keyword"], self.allow)] = "on the allow list"
+        reasons[listed(features["keyword"], self.block)] = "on the block list"
+        return reasons.tolist()
+
+    def entries(self, features: pa.Table, totals: Totals) -> pa.Table:
+        """The rows of some features that may go into the lexicon."""
+        scores, unambiguous = self.verdicts(features, totals)
+        columns = {"keyword": features["keyword"], "score": to_arrow(scores), "unambiguous": to_arrow(unambiguous)}
+        wanted = unambiguous | is_name(features, scores)
+        return pa.table({**columns, "docs": features["docs"]}).filter(to_arrow(wanted))
+
+    def lexicon(self, entries: pa.Table | None) -> pa.Table:
+        """Finish a lexicon from all the `entries`: add allowed keywords that the crawl lacks, and drop idle shields."""
+        allowed = Lexicon.of(dict.fromkeys(" ".join(keyword.lower().split()) for keyword in self.allow)).table
+        table = allowed[:0] if entries is None else entries.select(SCHEMA.names)
+        known = listed(allowed["keyword"], table["keyword"]) | listed(allowed["keyword"], self.block)
+        table = pa.concat_tables([table, allowed.filter(to_arrow(~known))])
+        needed = to_numpy(table["unambiguous"]).copy()
+        keywords, names = table["keyword"].filter(to_arrow(needed)), table["keyword"].filter(to_arrow(~needed))
+        needed[~needed] = holds_keyword(names, keywords)
+        return table.filter(to_arrow(needed))

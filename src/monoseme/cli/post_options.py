@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-from monoseme.io.posts.files import FORMS
+from monoseme.io.posts.files import FORMS, PostFiles
 from monoseme.io.posts.parser import FIELDS, PostParser
 from monoseme.tagging.records import RecordBuilder
 
@@ -18,6 +18,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     tags.add_argument("--min-score", type=float, metavar="S", help="leave out keywords that score less (0 to 1)")
     tags.add_argument("--utf16", action="store_true", help="count offsets in UTF-16 units, as JavaScript and Java do")
+    tags.add_argument(
+        "--keep",
+        type=_names,
+        action="extend",
+        default=[],
+        metavar="PATHS",
+        help="fields to pass through: user.name,url",
+    )
+    configure_reading(parser)
+    for module in ENRICHERS:
+        import_module(module).configure(parser)
+
+
+def configure_reading(parser: argparse.ArgumentParser) -> None:
+    """The options of any command that reads posts."""
     posts = parser.add_argument_group("posts")
     posts.add_argument("--format", choices=FORMS, default="auto", help="what the input holds (default: tell from it)")
     posts.add_argument(
@@ -29,29 +44,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     for name in FIELDS:
         posts.add_argument(f"--{name}-field", metavar="PATH", help=f"the column or dotted JSON path of a post's {name}")
-    posts.add_argument(
-        "--keep",
-        type=_names,
-        action="extend",
-        default=[],
-        metavar="PATHS",
-        help="fields to pass through: user.name,url",
-    )
     order = posts.add_mutually_exclusive_group()
     for flag, day_first, meaning in (("--day-first", True, "1 February"), ("--month-first", False, "January 2")):
         order.add_argument(
             flag, action="store_const", const=day_first, dest="day_first", help=f"01/02/2024 in a table is {meaning}"
         )
-    for module in ENRICHERS:
-        import_module(module).configure(parser)
+
+
+def reader(args: argparse.Namespace) -> PostFiles:
+    paths = {name: path for name in FIELDS if (path := getattr(args, f"{name}_field"))}
+    return PostFiles(args.format, PostParser(paths, args.language, args.day_first), tuple(getattr(args, "keep", ())))
 
 
 def tagging(args: argparse.Namespace) -> RecordBuilder:
-    paths = {name: path for name in FIELDS if (path := getattr(args, f"{name}_field"))}
     enrichers = [enricher for module in ENRICHERS if (enricher := import_module(module).enricher(args))]
-    return RecordBuilder(
-        PostParser(paths, args.language, args.day_first), tuple(args.keep), args.utf16, tuple(enrichers)
-    )
+    return RecordBuilder(reader(args).parser, tuple(args.keep), args.utf16, tuple(enrichers))
 
 
 def _names(text: str) -> tuple[str, ...]:

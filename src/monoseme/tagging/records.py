@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from monoseme.core.arrays import to_numpy
 from monoseme.io.posts.fields import look_up
-from monoseme.io.posts.model import Messages, Post, Skip
+from monoseme.io.posts.model import Messages, Post, Retraction
 from monoseme.io.posts.parser import PostParser
 from monoseme.io.posts.times import format_time
 from monoseme.tagging.accounts import total
@@ -36,6 +36,8 @@ class TaggedBatch:
     indices: list[int] = field(default_factory=list)  # Of each post's message.
     records: list[Record] = field(default_factory=list)
     tags: pa.ListArray = None  # The records' keywords as Arrow, for enrichers.
+    entities: pa.ListArray | None = None  # And their entities.
+    retractions: list[Retraction] = field(default_factory=list)
     lines: list[bytes] = field(default_factory=list)  # The records as JSON.
     dead_letters: list[tuple[int, Record]] = field(default_factory=list)  # With the index of the message.
     counts: Counter[str] = field(default_factory=Counter)
@@ -67,8 +69,11 @@ class RecordBuilder:
 
     def tag(self, messages: Messages, tagger: Tagger) -> TaggedBatch:
         """Tag a batch. Every post read is counted as tagged, skipped or dead, and no message raises an error."""
-        batch = TaggedBatch(messages, tagger, self.utf16)
-        self._parse(batch)
+        parsed = self.parser.parse_batch(messages)
+        batch = TaggedBatch(messages, tagger, self.utf16, parsed.posts, parsed.indices, counts=parsed.counts)
+        batch.retractions = parsed.retractions
+        for index, reason in parsed.rejects:
+            batch.reject(index, reason)
         if batch.posts:
             self._make_records(batch)
             for enrich in self.enrichers:
@@ -78,26 +83,6 @@ class RecordBuilder:
         counts["posts.tagged"] = len(batch.records)
         counts["posts.read"] = len(batch.records) + total(counts, "posts.skipped") + total(counts, "posts.dead")
         return batch
-
-    def _parse(self, batch: TaggedBatch) -> None:
-        parse, messages, posts, indices = self.parser.parse, batch.messages, batch.posts, batch.indices
-        form, times = messages.form, messages.times
-        for index, message in enumerate(messages.values):
-            outcomes = parse(message, form)
-            for place, post in enumerate(outcomes):
-                if isinstance(post, Post):
-                    if post.id is None:
-                        post.id = messages.origins[index] + (f".{place + 1}" if len(outcomes) > 1 else "")
-                    if times and post.time is None:
-                        post.time = times[index]
-                    if post.bad_time and post.time is None:
-                        batch.counts["posts.bad_time"] += 1
-                    posts.append(post)
-                    indices.append(index)
-                elif isinstance(post, Skip):
-                    batch.counts[f"posts.skipped.{post}"] += 1
-                else:
-                    batch.reject(index, str(post))
 
     def _make_records(self, batch: TaggedBatch) -> None:
         batch.tags = tags = batch.tagger.tag_batch([post.text for post in batch.posts], utf16=self.utf16)

@@ -13,6 +13,7 @@ NAMES = {
     "time": ("created_at", "time", "timestamp", "createdAt", "date"),
     "thread": ("thread", "thread_id", "conversation_id", "in_reply_to_status_id_str", "in_reply_to_id"),
     "language": ("lang", "language", "langs"),
+    "author": ("author_id", "user_id", "author", "user", "username", "did", "account"),
 }
 
 
@@ -25,7 +26,10 @@ def make_post(item: dict, text: object, **given: object) -> Post:
     )
     languages = [name for name in (language if isinstance(language, list) else [language]) if isinstance(name, str)]
     time = None if when is None else parse_time(when)
-    return Post(_as_id(post_id), text, time, _as_id(thread), languages, item, bad_time=time is None and bool(when))
+    author = given["author"] if "author" in given else first(item, NAMES["author"])
+    author = first(author, ("id", "did")) if isinstance(author, dict) else author
+    bad_time = time is None and bool(when)
+    return Post(_as_id(post_id), text, time, _as_id(thread), languages, item, bad_time, str(author) if author else None)
 
 
 def first(item: dict, names: Iterable[str]) -> object:

@@ -12,9 +12,10 @@ from itertools import chain
 import orjson
 
 from monoseme.core.errors import InputError
+from monoseme.io import storage
 from monoseme.io.lines import line_blocks
 from monoseme.io.posts.fields import NAMES
-from monoseme.io.posts.model import MAX_MESSAGE_BYTES, Messages, Places, Reject
+from monoseme.io.posts.model import MAX_MESSAGE_BYTES, Messages, Places, Post, Reject
 from monoseme.io.posts.parser import PostParser
 
 FORMS = ("auto", "json", "text", "table")
@@ -55,6 +56,18 @@ class PostFiles:
             yield from _lines(line_blocks(path, lost, block_bytes=BLOCK_BYTES), form, prefix)
         if lost:
             yield Messages([Reject(reason) for reason in lost.elements()], [path] * lost.total())
+
+    def posts(self, inputs: Sequence[str], counts: Counter[str]) -> Iterator[list[Post]]:
+        """The posts of files or globs, in batches. `counts` gains "posts.read" and each reason for giving no post."""
+        files = storage.expand(inputs)
+        for file in files:
+            for messages in self.read(file.path, among_others=len(files) > 1):
+                batch = self.parser.parse_batch(messages)
+                skipped = sum(count for name, count in batch.counts.items() if name.startswith("posts.skipped."))
+                counts["posts.read"] += len(batch.posts) + len(batch.rejects) + skipped
+                counts.update(batch.counts)
+                counts.update(f"posts.dead.{reason}" for _, reason in batch.rejects)
+                yield batch.posts
 
     def read_pipe(self, pipe: BufferedReader) -> Iterator[Messages]:
         """Lines, each batch as soon as it has come. What takes more than one pass to read is stored first."""

@@ -44,6 +44,7 @@ def read_event(event: dict) -> Post:
         event,
         at(record, "text"),
         id=uri,
+        author=uri.split("/")[2],
         time=parse_time(at(record, "createdAt")) or time,
         thread=at(record, "reply", "root", "uri"),
         language=at(record, "langs"),

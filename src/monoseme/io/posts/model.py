@@ -26,6 +26,24 @@ class Post:
     languages: Sequence[str] = ()
     source: Any = None  # The JSON object that it came from.
     bad_time: bool = False  # It has a time that cannot be read.
+    author: str | None = None  # For counting one author once. It must never reach an output.
+    edited: int | None = None  # When it took the place of an earlier version.
+
+
+@dataclass(slots=True)
+class Retraction:
+    """Word that posts which came earlier no longer stand.
+
+    Attributes:
+        kind: "delete" or "edit" for one post, and "takedown" for all the posts of an account.
+        id: The post's id. For a takedown, how the ids of the account's posts begin, if they have that in common.
+        author: The account that is taken down. It must never reach an output.
+    """
+
+    kind: str
+    id: str | None
+    time: int | None = None
+    author: str | None = None
 
 
 class Origins(Protocol):

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -9,17 +10,37 @@ import orjson
 
 from monoseme.io.posts.feeds import read_post
 from monoseme.io.posts.fields import look_up, make_post
-from monoseme.io.posts.model import MAX_ID_LENGTH, MAX_MESSAGE_BYTES, MAX_TEXT_LENGTH, Post, Reject, Skip
+from monoseme.io.posts.model import (
+    MAX_ID_LENGTH,
+    MAX_MESSAGE_BYTES,
+    MAX_TEXT_LENGTH,
+    Messages,
+    Post,
+    Reject,
+    Retraction,
+    Skip,
+)
 from monoseme.io.posts.twitter import unwrap
 
 ANY_LANGUAGE = "any"
-FIELDS = ("text", "id", "time", "thread", "language")
+FIELDS = ("text", "id", "time", "thread", "language", "author")
 LOOKS_LIKE_JSON = re.compile(rb'\s*(\{|\[\s*([{\["]|\]|$))')
 
 _ESCAPE = re.compile(rb"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)  # Group 1 is half of a pair.
 _TOO_LARGE = Reject("too_large")
 
-Outcome = Post | Skip | Reject
+Outcome = Post | Retraction | Skip | Reject
+
+
+@dataclass
+class ParsedBatch:
+    """What a batch of messages holds. `indices` gives the message of each of `posts`."""
+
+    posts: list[Post] = field(default_factory=list)
+    indices: list[int] = field(default_factory=list)
+    retractions: list[Retraction] = field(default_factory=list)
+    rejects: list[tuple[int, str]] = field(default_factory=list)  # The index of a message, and the reason.
+    counts: Counter[str] = field(default_factory=Counter)  # Of what is skipped, and of times that cannot be read.
 
 
 @dataclass(frozen=True)
@@ -29,6 +50,28 @@ class PostParser:
     paths: Mapping[str, str] = field(default_factory=dict)
     languages: tuple[str, ...] = ("en",)
     day_first: bool | None = None  # For a table's dates, such as 01/02/2024.
+
+    def parse_batch(self, messages: Messages) -> ParsedBatch:
+        batch = ParsedBatch()
+        parse, posts, indices = self.parse, batch.posts, batch.indices
+        form, times = messages.form, messages.times
+        for index, message in enumerate(messages.values):
+            outcomes = parse(message, form)
+            for place, post in enumerate(outcomes):
+                if isinstance(post, Post):
+                    if post.id is None:
+                        post.id = messages.origins[index] + (f".{place + 1}" if len(outcomes) > 1 else "")
+                    if times and post.time is None:
+                        post.time = times[index]
+                    if post.bad_time and post.time is None:
+                        batch.counts["posts.bad_time"] += 1
+                    posts.append(post)
+                    indices.append(index)
+                elif isinstance(post, Skip):
+                    batch.counts[f"posts.skipped.{post}"] += 1
+                else:
+                    batch.rejects.append((index, str(post)))
+        return batch
 
     def parse(self, message: bytes | str | dict | Reject | None, form: str = "auto") -> list[Outcome]:
         """One outcome for each post in the message, and at least one."""
@@ -77,6 +120,7 @@ class PostParser:
             return make_post(item, **self._given(item))
         post = read_post(item, included)
         found = {"id": post.id, "time": post.time, "thread": post.thread, "language": list(post.languages)}
+        found["author"] = post.author
         return make_post(post.source, post.text, **found | self._given(post.source))
 
     def _given(self, item: dict) -> dict[str, object]:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monoseme.io.queries.times import milliseconds, time_style
+from monoseme.io.tables.times import milliseconds, time_style
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 EAST, WEST = timezone(timedelta(hours=5, minutes=30)), timezone(timedelta(hours=-5), "EST")

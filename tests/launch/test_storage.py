@@ -139,5 +139,5 @@ def test_other_kinds_of_url_are_refused():
 
 
 def test_local_paths_load_no_cloud_library():
-    check = "import sys; from monoseme import storage; storage.exists('.'); print('google.auth' in sys.modules)"
+    check = "import sys; from monoseme.io import storage; storage.exists('.'); print('google.auth' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "False\n"

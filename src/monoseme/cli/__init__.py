@@ -2,9 +2,11 @@
 
 Each subcommand is the module of its name, imported only when it runs. The module has `configure(parser)` and
 `run(args)`. One that sets `BEAM_FLAGS = True` gets the flags it does not know as `args.beam_flags`.
+An argument that names an output says so with `type=Writes(kind)`, and is checked before the command runs.
 """
 
 import argparse
+import errno
 import gc
 import io
 import os
@@ -13,6 +15,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from monoseme.cli.arguments import Parser
 from monoseme.core.errors import InputError
 
 COMMANDS = {
@@ -35,13 +38,6 @@ COMMANDS = {
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
-class Parser(argparse.ArgumentParser):
-    """A parser whose complaints are one line, like every other."""
-
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message} (see '{self.prog} --help')")
-
-
 class ShowVersion(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object) -> NoReturn:
         from importlib.metadata import version
@@ -52,16 +48,16 @@ class ShowVersion(argparse.Action):
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     """Parse a command line. `args.run(args)` carries it out."""
-    parser = Parser(prog="monoseme", description="Find and tag keywords that mean one thing.", allow_abbrev=False)
+    parser = Parser(prog="monoseme", description="Find and tag keywords that mean one thing.")
     parser.add_argument("--version", action=ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     takes_beam_flags = False
     for name, summary in COMMANDS.items():
-        subparser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.", allow_abbrev=False)
+        subparser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         if argv and argv[0] == name:
             module = import_module(f"{__name__}.{name}")
             module.configure(subparser)
-            subparser.set_defaults(run=module.run)
+            subparser.set_defaults(run=module.run, check_outputs=subparser.check_outputs)
             if takes_beam_flags := getattr(module, "BEAM_FLAGS", False):
                 subparser.epilog = "Other flags go to Beam, such as --runner=FlinkRunner."
     if not takes_beam_flags:
@@ -73,19 +69,41 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000, 50, 100)  # Importing Beam makes so many objects that collecting would double its time.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A keyword may have letters that the locale lacks.
+    _prepare_standard_streams()
     try:
         args = parse(sys.argv[1:] if argv is None else argv)
+        args.check_outputs(args)
         args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has what it wanted.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _abandon_output()
     except (InputError, OSError) as error:
-        print(f"monoseme: {error}", file=sys.stderr)
+        closed = isinstance(error, OSError) and error.errno == errno.EBADF
+        print(f"monoseme: {'standard input or output is closed' if closed else error}", file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _abandon_output()
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
     finally:
         gc.freeze()  # Or the collector would scan every object once more as the process ends.
     return 0
+
+
+def _prepare_standard_streams() -> None:
+    """Fill the place of a closed stream, or the next file opened would take it.
+
+    Input and output are opened the wrong way round, so that only a command that uses them fails.
+    """
+    for name, access, mode in (("stdin", os.O_WRONLY, "r"), ("stdout", os.O_RDONLY, "w"), ("stderr", os.O_WRONLY, "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A keyword may have letters that the locale lacks.
+
+
+def _abandon_output() -> None:
+    """Or Python would try to write the rest as it ends, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

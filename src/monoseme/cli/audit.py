@@ -6,9 +6,11 @@ import sys
 from collections import Counter
 from typing import Any
 
+from monoseme.cli.arguments import Writes
 from monoseme.core.errors import InputError
 from monoseme.io import storage
 from monoseme.io.crawl import TEXT_UNITS
+from monoseme.io.storage import kinds
 from monoseme.lexicon.audit_keywords import read_subjects
 from monoseme.senses import word_vectors
 from monoseme.senses.audit.auditing import LEAST_CONTEXTS, SIZE
@@ -23,7 +25,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--crawl", **files, metavar="GLOB", help="WARC, WET, JSON Lines, Parquet, MediaWiki or text")
     parser.add_argument("--keywords", **files, metavar="FILE", help="lists or tables of keywords, or lexicons")
     parser.add_argument(
-        "--output", required=True, metavar="DIR", help="where the senses go; it may be a build's folder"
+        "--output",
+        required=True,
+        type=Writes(kinds.AUDIT),
+        metavar="DIR",
+        help="where the senses go; it may be a build's folder",
     )
     parser.add_argument(
         "--contexts",

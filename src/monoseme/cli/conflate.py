@@ -8,10 +8,12 @@ from collections import Counter
 import orjson
 from tqdm import tqdm
 
+from monoseme.cli.arguments import Writes
 from monoseme.cli.files import STANDARD, writing
 from monoseme.core.errors import InputError
 from monoseme.io.contexts import describe
 from monoseme.io.crawl import TEXT_UNITS, plan, read_documents
+from monoseme.io.storage import kinds
 from monoseme.senses.conflation import disguise, sample_contexts
 from monoseme.text.tokenizer import keyword_keys
 
@@ -19,9 +21,19 @@ DROPPED = "documents.dropped."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--names", nargs="+", required=True, metavar="NAME", help="each becomes one sense")
-    parser.add_argument("--crawl", nargs="+", required=True, metavar="GLOB", help="the corpus, as for `build`")
-    parser.add_argument("--output", default=STANDARD, metavar="FILE", help="JSON Lines (default: standard output)")
+    parser.add_argument(
+        "--names", nargs="+", action="extend", required=True, metavar="NAME", help="each becomes one sense"
+    )
+    parser.add_argument(
+        "--crawl", nargs="+", action="extend", required=True, metavar="GLOB", help="the corpus, as for `build`"
+    )
+    parser.add_argument(
+        "--output",
+        type=Writes(kinds.CONTEXTS),
+        default=STANDARD,
+        metavar="FILE",
+        help="JSON Lines (default: standard output)",
+    )
     parser.add_argument("--alias", default="Alex Doe", help="what stands in for the names (default: %(default)s)")
     parser.add_argument("--size", type=int, default=200, metavar="N", help="most contexts of a name (default: 200)")
     parser.add_argument("--scope", type=int, default=50, metavar="N", help="words on either side (default: 50)")

@@ -7,10 +7,12 @@ from typing import Any
 
 import orjson
 
+from monoseme.cli.arguments import Writes
 from monoseme.cli.files import STANDARD, writing
 from monoseme.core.errors import InputError
 from monoseme.io.contexts import FORMATS, Record, describe, read_contexts
 from monoseme.io.lines import line_blocks
+from monoseme.io.storage import kinds
 from monoseme.senses import Context, ContextDiscriminator
 from monoseme.senses.features import STOP_LISTS
 from monoseme.senses.plot import plot_curves, plot_kind
@@ -52,11 +54,27 @@ OPTIONS = {
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a table, lines of text, an mbox, a folder or Senseval-2 XML")
-    parser.add_argument("--output", default=STANDARD, metavar="FILE", help="JSON Lines (default: standard output)")
+    parser.add_argument(
+        "--output",
+        type=Writes(kinds.CLUSTERS),
+        default=STANDARD,
+        metavar="FILE",
+        help="JSON Lines (default: standard output)",
+    )
     parser.add_argument("--format", choices=FORMATS, help="what FILE is (default: told from its content)")
     parser.add_argument("--target", metavar="WORD", help="the head word or name, where contexts do not mark it")
-    parser.add_argument("--summary", metavar="FILE", help="also write the labels, curves and scores as JSON")
-    parser.add_argument("--plot", metavar="FILE", help="draw the criterion and stopping curves as PNG, SVG or PDF")
+    parser.add_argument(
+        "--summary",
+        type=Writes(kinds.CLUSTER_SUMMARY),
+        metavar="FILE",
+        help="also write the labels, curves and scores as JSON",
+    )
+    parser.add_argument(
+        "--plot",
+        type=Writes(kinds.PLOT),
+        metavar="FILE",
+        help="draw the criterion and stopping curves as PNG, SVG or PDF",
+    )
     parser.add_argument("--preset", choices=PRESETS, default="default", help="where the options below start from")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same result")
     for title, options in OPTIONS.items():

@@ -35,4 +35,4 @@ def plot_curves(path: str, criterion: str, curve: np.ndarray, k: int, verdicts: 
         axes.locator_params(axis="x", integer=True)
         axes.spines[["top", "right"]].set_visible(False)
     with storage.replacing(path) as file:
-        figure.savefig(file, format=plot_kind(path))
+        figure.savefig(file, format=plot_kind(path), metadata={"Title": "Drawn by monoseme"})

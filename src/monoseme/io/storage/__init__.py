@@ -52,6 +52,10 @@ def exists(path: str) -> bool:
     return _store(path).exists(path)
 
 
+def is_file(path: str) -> bool:
+    return _store(path).is_file(path)
+
+
 def revision(path: str) -> str:
     """A token that changes whenever the file is replaced."""
     return _store(path).revision(path)

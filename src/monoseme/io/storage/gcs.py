@@ -41,6 +41,11 @@ def exists(path: str) -> bool:
         return bool(_current(path) or _listing(_folder(path), max_results=1))
 
 
+def is_file(path: str) -> bool:
+    with _plain_errors(path):
+        return _current(path) is not None
+
+
 def revision(path: str) -> str:
     with _plain_errors(path):
         blob = _blob(path)

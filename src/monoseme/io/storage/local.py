@@ -13,7 +13,8 @@ import pyarrow as pa
 
 from monoseme.core.errors import InputError
 
-exists = os.path.exists
+exists, is_file = os.path.exists, os.path.isfile
+_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")  # The shell has opened these.
 
 
 def find(pattern: str) -> set[tuple[str, int]]:
@@ -37,8 +38,8 @@ def read_bytes(path: str) -> bytes:
 
 @contextmanager
 def replacing(path: str) -> Iterator[BinaryIO]:
-    if exists(path) and not os.path.isfile(path):  # Such as /dev/null or a pipe, which a rename would destroy.
-        with open(path, "wb") as file:
+    if path.startswith(_DESCRIPTORS) or (exists(path) and not is_file(path)):  # A rename would destroy a pipe.
+        with open(path, "ab") as file:
             yield file
         return
     target = Path(path).resolve()

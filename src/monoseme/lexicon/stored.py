@@ -1,87 +1,233 @@
-"""The stored lexicon: a Parquet file, or a plain list of keywords."""
+"""The stored lexicon: Parquet files or plain lists of keywords, laid over one another."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import logging
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, reduce
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from monoseme.core import versions
-from monoseme.core.arrays import as_texts, to_arrow
+from monoseme.core.arrays import as_texts, to_arrow, to_numpy
 from monoseme.core.errors import InputError
 from monoseme.io import storage
+from monoseme.lexicon.layers import THING, Layer, overlay
 
+Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None
+
+ENGLISH = "english"
 # A build's folder, with the features of its commonest keywords only.
-SHIPPED = str(Path(__file__).parents[1] / "data" / "english")
-FILE_NAME = "lexicon.parquet"
+SHIPPED = str(Path(__file__).parents[1] / "data" / ENGLISH)
+FILE_NAME, ENTITIES_FILE_NAME = "lexicon.parquet", "entities.parquet"
 SCHEMA = pa.schema([("keyword", pa.string()), ("score", pa.float64()), ("unambiguous", pa.bool_())])
+# `docs` is the number of documents that a verdict rests on. A row that is not unambiguous is a shield, unless it is
+# `rejected`: then it takes no part in tagging, and only keeps a later layer from bringing the keyword in.
+COLUMNS = pa.schema([*SCHEMA, ("docs", pa.int64()), ("rejected", pa.bool_()), *((name, pa.string()) for name in THING)])
+
+_LOG = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Lexicon:
+    """Keywords and shields, ready for a tagger.
+
+    Attributes:
+        table: The columns of `SCHEMA`, and those other `COLUMNS` that say anything.
+        version: A digest of the content.
+        entity_files: The `entities.parquet` of each layer that has one, the lowest first.
+        blocked: The entries of the block lists.
+    """
+
     table: pa.Table
-    version: str  # A digest of the content.
+    version: str
+    entity_files: tuple[str, ...] = ()
+    blocked: tuple[str, ...] = ()
 
     @classmethod
-    def load(cls, path: str | None = None) -> "Lexicon":
-        """Read a file, or the lexicon in a build's folder. With no path, read the one in the package."""
-        path = locate(path)
-        content = storage.read_bytes(path)
-        if path.lower().endswith(".parquet") or content.startswith(b"PAR1"):
-            return cls(_parse_parquet(content, path), _digest(content))
-        from monoseme.io.keyword_lists import read_keywords  # Slow to import, and seldom needed.
+    def load(cls, paths: Paths = None, allow: Paths = None, block: Paths = None, rejected: bool = False) -> "Lexicon":
+        """Read lexicons, and lay each over those before it.
 
-        return cls.of(read_keywords(path))
+        Args:
+            paths: Lexicon files, builds' folders, lists of keywords, or "english" for the default, the shipped one.
+            allow: Lists of keywords to tag, whatever the lexicons say.
+            block: Lists of keywords never to tag. They overrule `allow`.
+            rejected: Keep the rows of rejected keywords too. A tagger must not be given these.
+        """
+        files = [locate(path) for path in as_paths(paths) or [None]]
+        layers, digests = zip(*(_read_layer(file, rejected or len(files) > 1) for file in files), strict=True)
+        table = reduce(overlay, layers[1:], layers[0].rows)
+        lexicon = cls(
+            _trimmed(table if rejected else _without_rejected(table)),
+            reduce(_combined, digests),
+            tuple(dict.fromkeys(beside for file in files for beside in _entities_beside(file))),
+        )
+        return lexicon.allowing(_read_lists(allow)).blocking(_read_lists(block))
 
     @classmethod
     def of(cls, keywords: Iterable[str]) -> "Lexicon":
         texts = as_texts(keywords)
-        ones = to_arrow(np.ones(len(texts.bounds) - 1))
-        columns = [texts.to_arrow().cast(pa.string()), ones, ones.cast(pa.bool_())]
-        return cls(pa.Table.from_arrays(columns, schema=SCHEMA), _digest(texts.data.tobytes() + texts.bounds.tobytes()))
+        return cls(_listing(texts.to_arrow(), True), _digest(texts.data.tobytes() + texts.bounds.tobytes()))
+
+    def allowing(self, keywords: Sequence[str]) -> "Lexicon":
+        """Also tag these keywords, with a score of 1."""
+        return self._ruling(keywords, True)
+
+    def blocking(self, keywords: Sequence[str]) -> "Lexicon":
+        """Tag neither these keywords nor the shorter ones inside them."""
+        return replace(self._ruling(keywords, False), blocked=(*self.blocked, *keywords))
+
+    def under(self, layer: Layer, version: str) -> "Lexicon":
+        """This lexicon with one more layer over it."""
+        table = overlay(completed(self.table), layer._replace(rows=completed(layer.rows)))
+        return replace(self, table=_trimmed(table), version=_combined(self.version, version))
+
+    def _ruling(self, keywords: Sequence[str], verdict: bool) -> "Lexicon":
+        if not (entries := sorted({" ".join(keyword.lower().split()) for keyword in keywords})):
+            return self
+        return self.under(Layer(_listing(as_texts(entries).to_arrow(), verdict)), "\n".join([str(verdict), *entries]))
+
+
+def as_paths(paths: Paths) -> list[str]:
+    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths or ())]
+
+
+def is_shipped(path: str | None) -> bool:
+    """Whether a path names the lexicon in the package. A user's own `english`, in the current folder, comes first."""
+    return path is None or (path == ENGLISH and not _has_own_english(os.getcwd()))
 
 
 def locate(path: str | None) -> str:
     """The file that a user means by a lexicon's path."""
-    path = SHIPPED if path is None else path
+    path = SHIPPED if path is None or is_shipped(path) else path
     for candidate in (storage.join(path, FILE_NAME), path):
         if storage.exists(candidate):
             return candidate
     raise InputError(f"there is no lexicon at {path}")
 
 
+def files_of(paths: Paths = None, allow: Paths = None, block: Paths = None) -> list[str]:
+    """The files that `Lexicon.load` and a linker read."""
+    lexicons = [locate(path) for path in as_paths(paths) or [None]]
+    entities = [beside for file in lexicons for beside in _entities_beside(file)]
+    return [*lexicons, *entities, *as_paths(allow), *as_paths(block)]
+
+
 def write_lexicon(table: pa.Table, path: str, about: Mapping[str, str]) -> None:
-    ordered = table.select(SCHEMA.names).cast(SCHEMA).sort_by("keyword").combine_chunks()
-    with storage.replacing(path) as file:
-        pq.write_table(
-            ordered.replace_schema_metadata({**versions.stamp("lexicon"), **about}),
-            file,
-            compression="zstd",
-            use_dictionary=["score"],
-            write_page_checksum=True,
-        )
+    """Write the columns of `SCHEMA`, those of `COLUMNS` that say anything, and any others, such as evidence."""
+    known = completed(table)
+    rejected, kept = to_numpy(known["rejected"]), _trimmed(known)
+    for name in table.column_names:
+        kept = kept if name in COLUMNS.names else kept.append_column(name, table[name])
+    table = kept.replace_schema_metadata({**versions.stamp("lexicon"), **about})
+    repetitive = [name for name in ("score", "docs", "type") if name in table.column_names]
+    with (
+        storage.replacing(path) as file,
+        pq.ParquetWriter(
+            file, table.schema, compression="zstd", use_dictionary=repetitive, write_page_checksum=True
+        ) as writer,
+    ):
+        for rows in (~rejected, rejected):  # In row groups of their own, which a lone lexicon's tagger never decodes.
+            if rows.any():
+                writer.write_table(table.filter(to_arrow(rows)).sort_by("keyword").combine_chunks())
 
 
-def _parse_parquet(content: bytes, path: str) -> pa.Table:
+def completed(table: pa.Table) -> pa.Table:
+    """A table with just the `COLUMNS`."""
+    absent = {field.name: pa.nulls(len(table), field.type) for field in COLUMNS}
+    absent["rejected"] = to_arrow(np.zeros(len(table), np.bool_))
+    columns = [table[name] if name in table.column_names else absent[name] for name in COLUMNS.names]
+    typed = [c if c.type == kind else c.cast(kind) for c, kind in zip(columns, COLUMNS.types, strict=True)]
+    return pa.Table.from_arrays(typed, schema=COLUMNS)
+
+
+def _trimmed(table: pa.Table) -> pa.Table:
+    """A `completed` table without the optional columns that say nothing."""
+    silent = [name for name in COLUMNS.names[len(SCHEMA) :] if table[name].null_count == len(table)]
+    return table.drop_columns(list({*silent, *([] if to_numpy(table["rejected"]).any() else ["rejected"])}))
+
+
+def _listing(keywords: pa.Array, verdict: bool) -> pa.Table:
+    verdicts = np.full(len(keywords), verdict)
+    columns = [keywords, to_arrow(verdicts.astype(np.float64)), to_arrow(verdicts)]
+    return pa.Table.from_arrays(columns, SCHEMA.names).cast(SCHEMA)
+
+
+def _read_layer(path: str, with_rejected: bool) -> tuple[Layer, str]:
+    content = storage.read_bytes(path)
+    if path.lower().endswith(".parquet") or content.startswith(b"PAR1"):
+        return _parse_parquet(content, path, with_rejected), _digest(content)
+    from monoseme.io.keyword_lists import read_keywords  # Slow to import, and seldom needed.
+
+    listed = Lexicon.of(read_keywords(path))
+    return Layer(completed(listed.table)), listed.version
+
+
+def _read_lists(paths: Paths) -> list[str]:
+    """The entries of allow or block lists, which may be empty until they are needed."""
+    if not (files := as_paths(paths)):
+        return []
+    from monoseme.io.keyword_lists import read_keywords
+
+    return [entry for file in files if storage.read_bytes(file).strip() for entry in read_keywords(file)]
+
+
+def _parse_parquet(content: bytes, path: str, with_rejected: bool) -> Layer:
     try:
-        table = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True).read(use_threads=False)
+        file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
+        groups = [
+            i for i in range(file.num_row_groups) if with_rejected or not _all_rejected(file.metadata.row_group(i))
+        ]
+        names = [name for name in COLUMNS.names if name in file.schema_arrow.names]
+        table = file.read_row_groups(groups, names, use_threads=False)
         table.validate(full=True)
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"the lexicon {path} is damaged: {str(error).splitlines()[0]}") from error
-    versions.check("lexicon", table.schema.metadata, path)
-    for field in SCHEMA:
-        if field.name not in table.column_names:
-            raise InputError(f"{path} is not a lexicon: it has no '{field.name}' column")
-        if table[field.name].null_count:
-            raise InputError(f"the lexicon {path} is damaged: its '{field.name}' column has empty values")
-    table = table.select(SCHEMA.names)
+    about = file.schema_arrow.metadata or {}
+    versions.check("lexicon", about, path)
+    for name in (*SCHEMA.names, "rejected"):
+        if name in SCHEMA.names and name not in names:
+            raise InputError(f"{path} is not a lexicon: it has no '{name}' column")
+        if name in names and table[name].null_count:
+            raise InputError(f"the lexicon {path} is damaged: its '{name}' column has empty values")
     try:
-        return table if table.schema.types == SCHEMA.types else table.cast(SCHEMA)
+        return Layer(completed(table), classified=b"classifier" in about)
     except pa.ArrowException as error:
         raise InputError(f"{path} is not a lexicon: {error}") from error
+
+
+def _all_rejected(group: pq.RowGroupMetaData) -> bool:
+    columns = map(group.column, range(group.num_columns))
+    return any(c.path_in_schema == "rejected" and c.is_stats_set and c.statistics.min is True for c in columns)
+
+
+def _without_rejected(table: pa.Table) -> pa.Table:
+    rejected = to_numpy(table["rejected"])
+    return table.filter(to_arrow(~rejected)) if rejected.any() else table
+
+
+def _entities_beside(file: str) -> list[str]:
+    """Only a build's own lexicon has entities: another file in its folder is not of that build."""
+    name = file.rpartition("/")[2]
+    beside = file.removesuffix(name) + ENTITIES_FILE_NAME
+    return [beside] if name == FILE_NAME and storage.exists(beside) else []
+
+
+@cache
+def _has_own_english(folder: str) -> bool:
+    own = storage.join(folder, ENGLISH)
+    if found := os.path.isfile(own) or storage.exists(storage.join(own, FILE_NAME)):
+        _LOG.warning("taking '%s' to mean %s; the shipped lexicon is at %s", ENGLISH, own, SHIPPED)
+    return found
+
+
+def _combined(version: str, other: str) -> str:
+    return _digest(f"{version} {other}".encode(errors="surrogatepass"))
 
 
 def _digest(content: bytes) -> str:

@@ -1,50 +1,99 @@
-"""A tagger that follows its lexicon file."""
+"""A tagger, or anything else that is read from files, that follows its files as they change."""
 
 import logging
 import threading
 import time
+from collections.abc import Callable, Iterable
+from typing import Generic, TypeVar
 
 from monoseme.io import storage
-from monoseme.lexicon.stored import locate
+from monoseme.lexicon.stored import Lexicon, Paths, files_of
 from monoseme.tagging.tagger import Tagger
+
+Loaded = TypeVar("Loaded")
 
 _LOG = logging.getLogger(__name__)
 
 
-class ReloadingTagger:
-    """Looks for a new lexicon every `seconds`, if given, and loads it on another thread so that tagging never waits."""
+class Reloading(Generic[Loaded]):
+    """Looks at its files every `seconds`, if given, and loads again on another thread so that tagging never waits.
 
-    def __init__(self, path: str | None, min_score: float | None = None, seconds: float | None = None) -> None:
-        self._path, self._min_score, self._seconds = path, min_score, seconds if path else None
-        self._revision = self._current_revision()
-        self._tagger = Tagger.load(path, min_score)
-        self._looked = time.monotonic()
+    Args:
+        load: Reads the files. If it fails after the first time, what it gave before stays in use.
+        files: Lists them. It is asked at every look, since a new build may bring a file that the last one lacked.
+        noun: What the log calls the loaded thing.
+
+    Attributes:
+        reloads: How often a change was taken up.
+        trouble: Why the latest change could not be, or "".
+    """
+
+    def __init__(
+        self, load: Callable[[], Loaded], files: Callable[[], Iterable[str]], seconds: float | None, noun: str
+    ) -> None:
+        self._load, self._files, self._seconds, self._noun = load, files, seconds, noun
+        self._revisions = self._current_revisions()
+        self._loaded = load()
+        self._changed, self._looked = time.time(), time.monotonic()
         self._looking = threading.Lock()
-        self._trouble = ""
+        self.reloads, self.trouble = 0, ""
 
-    def current(self) -> Tagger:
+    def current(self) -> Loaded:
         if self._seconds and time.monotonic() > self._looked + self._seconds and self._looking.acquire(blocking=False):
             threading.Thread(target=self._look, daemon=True).start()
-        return self._tagger
+        return self._loaded
+
+    @property
+    def version(self) -> str:
+        """That of the loaded thing, if it has one."""
+        return getattr(self._loaded, "version", "")
+
+    @property
+    def age(self) -> float:
+        """Seconds since the files in use were loaded."""
+        return time.time() - self._changed
 
     def _look(self) -> None:
         try:
-            revision = self._current_revision()
-            if revision != self._revision:
-                self._load(revision)
+            if (revisions := self._current_revisions()) != self._revisions:
+                self._reload(revisions)
+            self.trouble = ""
         except Exception as error:  # Whatever is wrong with the new file, the stream goes on.
-            if str(error) != self._trouble:
-                _LOG.error("keeping lexicon %s: %s", self._tagger.version, error)
-            self._trouble = str(error)
+            if str(error) != self.trouble:
+                _LOG.error("keeping %s: %s", self._name(), error)
+            self.trouble = str(error)
         finally:
             self._looked = time.monotonic()
             self._looking.release()
 
-    def _load(self, revision: str) -> None:
-        tagger = Tagger.load(self._path, self._min_score)
-        if self._current_revision() == revision:  # Otherwise it is still being written.
-            self._tagger, self._revision, self._trouble = tagger, revision, ""
-            _LOG.info("now tagging with lexicon %s", tagger.version)
+    def _reload(self, revisions: dict[str, str]) -> None:
+        loaded = self._load()
+        if self._current_revisions() == revisions:  # Otherwise a file is still being written.
+            self._loaded, self._revisions, self._changed = loaded, revisions, time.time()
+            self.reloads += 1
+            _LOG.info("now tagging with %s", self._name())
 
-    def _current_revision(self) -> str:
-        return storage.revision(locate(self._path))
+    def _current_revisions(self) -> dict[str, str]:
+        return {path: storage.revision(path) for path in self._files()}
+
+    def _name(self) -> str:
+        return f"{self._noun} {self.version}".rstrip()
+
+
+class ReloadingTagger(Reloading[Tagger]):
+    """Follows every layer of a lexicon, and its allow and block lists."""
+
+    def __init__(
+        self,
+        paths: Paths,
+        min_score: float | None = None,
+        seconds: float | None = None,
+        allow: Paths = None,
+        block: Paths = None,
+    ) -> None:
+        super().__init__(
+            lambda: Tagger(Lexicon.load(paths, allow, block), min_score),
+            lambda: files_of(paths, allow, block),
+            seconds,
+            "lexicon",
+        )

@@ -21,9 +21,9 @@ from monoseme.streaming.protocols import Sink
 from monoseme.streaming.pubsub import PubSubName
 from monoseme.streaming.summaries import Grouping
 from monoseme.tagging.records import RecordBuilder
+from monoseme.transforms.arrivals import LexiconSource, TagArrivals
 from monoseme.transforms.counters import COUNTERS
 from monoseme.transforms.feeds import Pace, ReadDataflowPubSub, ReadFeed, ReadPostFiles
-from monoseme.transforms.posts import LexiconSource, TagArrivals
 from monoseme.transforms.sinks import ReplaceRecords, WriteRecords
 from monoseme.transforms.summaries import Summarize, SummarizeLocally
 

@@ -77,8 +77,8 @@ def run(args: argparse.Namespace) -> None:
 def stream_config(args: argparse.Namespace) -> "StreamConfig":
     from monoseme.pipelines.launch import runner_of
     from monoseme.pipelines.stream import StreamConfig
+    from monoseme.transforms.arrivals import LexiconSource
     from monoseme.transforms.feeds import Pace
-    from monoseme.transforms.posts import LexiconSource
 
     for name in ("window", "conversation_gap", "max_wait", "top", "batch_size", "readers"):
         if getattr(args, name) < 0.001:

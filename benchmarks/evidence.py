@@ -26,6 +26,7 @@ from monoseme.lexicon.classifiers.learned import Learned
 from monoseme.lexicon.classifiers.scaling import Scaling
 from monoseme.lexicon.training import boosting
 from monoseme.lexicon.training.examples import Examples, examples_of
+from monoseme.lexicon.training.sklearn_trees import as_trees
 from monoseme.tagging.evaluation import confusion, evaluate, read_gold
 from monoseme.text.tokenizer import keyword_keys, listed
 
@@ -39,7 +40,7 @@ def refit(build, labels, kinds=KINDS):
     kept = [place for place, name in enumerate(model.inputs) if name.partition(".")[0] in kinds]
     known = Examples.joined([*examples_of(build.look_up(labels["keyword"]), build.totals, 0, Learned, labels)])
     known = known._replace(inputs=model.scaling.apply(known.inputs)[:, kept])
-    trees = boosting.as_trees(boosting.boost(known, boosting.MOST_ROUNDS))._asdict()
+    trees = as_trees(boosting.boost(known, boosting.MOST_ROUNDS))._asdict()
     inputs, scaling = [model.inputs[place] for place in kept], Scaling(*(values[kept] for values in model.scaling))
     return Learned(replace(model, inputs=inputs, scaling=scaling, parameters={**model.parameters, "trees": trees}))
 

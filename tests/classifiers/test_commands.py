@@ -1,6 +1,7 @@
 import pytest
 
 from monoseme import Tagger
+from monoseme.cli import main
 from monoseme.lexicon.builds import Build
 from monoseme.lexicon.classifiers.policy import Policy
 from monoseme.lexicon.classifiers.shields import is_name
@@ -64,3 +65,37 @@ def test_a_shield_is_one_name_and_no_greeting():
     features = count([f"so {phrase}, {n}" for phrase in phrases for n in "ab"], ["Merry Christmas", *[""] * 5])
     names = features.filter(is_name(features, features["cfr"].to_numpy()))
     assert names["keyword"].to_pylist() == ["jack london"]
+
+
+def test_classify_refuses_a_build_that_lacks_features(tmp_path, capsys):
+    assert main(["classify", SHIPPED, "--output", str(tmp_path / "out.parquet")]) == 2
+    assert "most of its lexicon would be lost" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_classify_keeps_what_the_build_was_told(monoseme, example, tmp_path):
+    lists = {"block": "nokia\nmicrosoft", "allow": "garden", "more": "Microsoft", "most": "river"}
+    for name, text in lists.items():
+        (tmp_path / name).write_text(text)
+    flags = ["--classifier", "rules", "--min-characters", "4", "--block", "block", "--allow", "allow"]
+    sources = ["--counts", example / "build", "--queries", example / "queries.csv"]
+    monoseme("build", *sources, *flags, "--output", "build", cwd=tmp_path)
+    command = ["classify", str(tmp_path / "build"), "--output", str(out := tmp_path / "out.parquet")]
+    assert main(command) == 0
+    assert accepted(out) == accepted(tmp_path / "build") != accepted(example / "build")
+    assert main([*command, "--allow", str(tmp_path / "more"), "--allow", str(tmp_path / "most")]) == 0
+    assert accepted(out) == accepted(tmp_path / "build") | {"microsoft", "river"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--output", "out.csv"], "written as Parquet"),
+        (["--output", "out.parquet", "--min-cfr", "0.5"], "goes with --classifier rules"),
+        (["--output", "out.parquet", "--classifier", "svm", "--audit", "audit"], "has no effect"),
+    ],
+)
+def test_a_flag_with_no_effect_is_refused(example, tmp_path, monkeypatch, capsys, flags, cause):
+    monkeypatch.chdir(tmp_path)
+    assert main(["classify", str(example / "build"), *flags]) == 2
+    assert cause in capsys.readouterr().err

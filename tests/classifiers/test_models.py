@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pyarrow as pa
@@ -8,15 +9,18 @@ from hypothesis import strategies as st
 from sklearn.svm import SVC
 
 from monoseme.core.errors import InputError
+from monoseme.lexicon.classifiers import catalogue
 from monoseme.lexicon.classifiers.auxiliary import auxiliary_scores
 from monoseme.lexicon.classifiers.catalogue import load_trained
 from monoseme.lexicon.classifiers.labels import read_labels
 from monoseme.lexicon.classifiers.model import SHIPPED, Model
+from monoseme.lexicon.classifiers.policy import Policy
 from monoseme.lexicon.classifiers.scaling import Scaling
 from monoseme.lexicon.classifiers.svm import METRICS, Svm
 from monoseme.lexicon.counting.features import Totals
-from monoseme.lexicon.training import boosting, svm
+from monoseme.lexicon.training import boosting, sklearn_trees, svm
 from monoseme.lexicon.training.examples import Examples
+from monoseme.lexicon.training.sklearn_trees import as_trees
 from monoseme.lexicon.training.validation import folds_of
 from support.builds import count
 
@@ -34,7 +38,7 @@ def examples(seed, size=300, width=5):
 @settings(max_examples=4)
 def test_stored_trees_decide_as_scikit_learn_does(seed):
     booster, rows = boosting.boost(examples(seed), rounds=15), examples(seed + 1).inputs
-    trees = boosting.as_trees(booster)
+    trees = as_trees(booster)
     np.testing.assert_allclose(trees.log_odds(rows), booster.decision_function(rows), atol=1e-3)
     start = trees.values[trees.roots].sum()
     np.testing.assert_allclose(start + trees.contributions(rows).sum(axis=1), trees.log_odds(rows), atol=1e-3)
@@ -97,3 +101,26 @@ def test_labels_as_people_save_them(tmp_path):
     (tmp_path / "b.csv").write_text("keyword,label\nnokia,perhaps\n")
     with pytest.raises(InputError, match="'nokia' as 'perhaps'"):
         read_labels(str(tmp_path / "b.csv"))
+
+
+def test_training_falls_back_on_public_trees_if_the_private_ones_move(monkeypatch, request):
+    assert sklearn_trees.can_read_histogram_trees()
+    request.addfinalizer(sklearn_trees.can_read_histogram_trees.cache_clear)
+    sklearn_trees.can_read_histogram_trees.cache_clear()
+    monkeypatch.setattr(sklearn_trees, "_private_nodes", lambda booster: booster._no_such_part)
+    booster, rows = boosting.boost(examples(0), rounds=15), examples(1).inputs
+    assert type(booster).__name__ == "GradientBoostingClassifier"
+    np.testing.assert_allclose(as_trees(booster).log_odds(rows), booster.decision_function(rows), atol=1e-3)
+
+
+def test_a_model_that_is_replaced_is_not_mixed_in(tmp_path):
+    path = tmp_path / "model.json"
+    path.write_bytes((SHIPPED / "svm.json").read_bytes() + b" ")
+    started, waiting = Policy(str(path)), pickle.dumps(Policy(str(path)))
+    judge = started.judge
+    path.write_bytes((SHIPPED / "learned.json").read_bytes())
+    assert started.judge is judge
+    catalogue._load.cache_clear()  # As on a worker that starts late.
+    with pytest.raises(InputError, match="was replaced"):
+        _ = pickle.loads(waiting).judge
+    assert Policy(str(path)).judge.model.classifier == "learned"

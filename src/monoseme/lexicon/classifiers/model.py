@@ -26,8 +26,12 @@ class Model:
 
     @classmethod
     def load(cls, path: str) -> "Model":
+        return cls.parse(storage.read_bytes(path), path)
+
+    @classmethod
+    def parse(cls, content: bytes, path: str) -> "Model":
         try:
-            stored = orjson.loads(storage.read_bytes(path))
+            stored = orjson.loads(content)
             versions.check("model", stored["versions"], path)
             inputs = list(map(str, stored["inputs"]))
             constants = (np.array(stored["scaling"][name], np.float32).reshape(len(inputs)) for name in Scaling._fields)

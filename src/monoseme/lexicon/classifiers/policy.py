@@ -1,13 +1,15 @@
 """A classifier together with the user's own lists: all that turns features into a lexicon."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from monoseme.core.arrays import to_arrow, to_numpy
-from monoseme.lexicon.classifiers.catalogue import RULES, TRAINED, load_trained
+from monoseme.lexicon.classifiers.catalogue import RULES, TRAINED, load_trained, model_digest
 from monoseme.lexicon.classifiers.rules import Rules, Thresholds
 from monoseme.lexicon.classifiers.shields import holds_keyword, is_name
 from monoseme.lexicon.classifiers.verdicts import Classifier, Verdicts
@@ -26,11 +28,22 @@ class Policy:
     thresholds: Thresholds = field(default_factory=Thresholds)
     block: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
+    digest: str | None = None  # Of a model at a path, as it was when the policy was made.
+
+    def __post_init__(self) -> None:
+        if self.paths and not self.digest:
+            object.__setattr__(self, "digest", model_digest(self.classifier))
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Policy":
         """The policy that a manifest records."""
-        return cls(**{**stored, "thresholds": Thresholds(**stored["thresholds"])})
+        lists = {name: tuple(stored[name]) for name in ("block", "allow")}
+        return cls(**{**stored, **lists, "thresholds": Thresholds(**stored["thresholds"])})
+
+    def with_lists(self, block: tuple[str, ...], allow: tuple[str, ...]) -> "Policy":
+        """Add to the lists. A keyword that is allowed now is no longer blocked by the earlier list."""
+        still_blocked = compress(self.block, ~listed(self.block, allow)) if self.block and allow else self.block
+        return replace(self, block=(*still_blocked, *block), allow=(*self.allow, *allow))
 
     @property
     def paths(self) -> list[str]:
@@ -40,7 +53,7 @@ class Policy:
     @property
     def judge(self) -> Classifier:
         """Each process reads the model itself. In a job's graph it would take seconds to pack and unpack."""
-        return Rules(self.thresholds) if self.classifier == RULES else load_trained(self.classifier)
+        return Rules(self.thresholds) if self.classifier == RULES else load_trained(self.classifier, self.digest)
 
     def verdicts(self, features: pa.Table, totals: Totals) -> Verdicts:
         scores, unambiguous = self.judge.judge(features, totals)
@@ -73,3 +86,18 @@ class Policy:
         keywords, names = table["keyword"].filter(to_arrow(needed)), table["keyword"].filter(to_arrow(~needed))
         needed[~needed] = holds_keyword(names, keywords)
         return table.filter(to_arrow(needed))
+
+
+def best_entries(parts: Iterable[pa.Table]) -> pa.Table | None:
+    """The `entries` of a whole build. No more than twice `MAX_ENTRIES` are held at a time."""
+    held: list[pa.Table] = []
+    for part in parts:
+        held.append(part)
+        if sum(map(len, held)) > 2 * MAX_ENTRIES:
+            held = [_best(held)]
+    return _best(held) if held else None
+
+
+def _best(parts: list[pa.Table]) -> pa.Table:
+    entries = pa.concat_tables(parts)
+    return entries.sort_by(BEST_FIRST)[:MAX_ENTRIES] if len(entries) > MAX_ENTRIES else entries

@@ -6,6 +6,7 @@ from importlib import import_module
 from monoseme.io.posts.files import FORMS, PostFiles
 from monoseme.io.posts.parser import FIELDS, PostParser
 from monoseme.tagging.records import RecordBuilder
+from monoseme.tagging.sources import TaggerSource
 
 # Modules with `configure(parser)` and `enricher(args)`, which gives None if the options ask for nothing.
 ENRICHERS: tuple[str, ...] = ("monoseme.cli.link_options", "monoseme.cli.beacon_options")
@@ -54,6 +55,10 @@ def configure_reading(parser: argparse.ArgumentParser) -> None:
 def reader(args: argparse.Namespace) -> PostFiles:
     paths = {name: path for name in FIELDS if (path := getattr(args, f"{name}_field"))}
     return PostFiles(args.format, PostParser(paths, args.language, args.day_first), tuple(getattr(args, "keep", ())))
+
+
+def tagger_source(args: argparse.Namespace, reload_seconds: float | None = None) -> TaggerSource:
+    return TaggerSource([args.lexicon] if args.lexicon else [], args.min_score, reload_seconds=reload_seconds)
 
 
 def tagging(args: argparse.Namespace) -> RecordBuilder:

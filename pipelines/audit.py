@@ -8,7 +8,8 @@ import apache_beam as beam
 import pyarrow as pa
 from apache_beam.pvalue import AsDict
 
-from monoseme.io import storage
+from monoseme.io.storage import kinds
+from monoseme.io.storage.publishing import Publication
 from monoseme.lexicon.audit_keywords import read_subjects
 from monoseme.lexicon.builds import check_yield
 from monoseme.senses.audit import store
@@ -16,6 +17,7 @@ from monoseme.senses.audit.auditing import LEAST_CONTEXTS, SIZE
 from monoseme.transforms.audit import FindSenses, SampleContexts
 from monoseme.transforms.counters import merged
 from monoseme.transforms.crawl import ReadCrawl
+from monoseme.transforms.publishing import Publish
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class AuditConfig:
 def audit(pipeline: beam.Pipeline, config: AuditConfig) -> None:
     set_aside: Counter[str] = Counter()
     keywords = read_subjects(config.keywords, set_aside)
-    staging = storage.staging_folder(config.output)
+    publication = Publication.begin(config.output, kinds.AUDIT, [*config.crawl, *config.keywords])
+    staging = publication.staging
 
     documents = pipeline | ReadCrawl(config.crawl, config.text_unit)
     samples = documents.records | SampleContexts(keywords, config.contexts)
@@ -43,7 +46,7 @@ def audit(pipeline: beam.Pipeline, config: AuditConfig) -> None:
 
     counted = documents.counters, senses.counters, pipeline | "SetAside" >> beam.Create(set_aside.items())
     counters = merged(counted, "Counters")
-    parts | "Publish" >> beam.Map(_publish, AsDict(counters), staging, config)
+    parts | "Manifest" >> beam.Map(_publish, AsDict(counters), staging, config) | Publish(publication)
 
 
 def _write(part: tuple[int, pa.Table], folder: str) -> int:
@@ -55,4 +58,3 @@ def _write(part: tuple[int, pa.Table], folder: str) -> int:
 def _publish(_: int, counters: Mapping[str, int], staging: str, config: AuditConfig) -> None:
     check_yield(counters, counters["keywords.read"], config.min_contexts)
     store.write_manifest(staging, counters, asdict(config))
-    storage.publish(staging, config.output, store.OUTPUTS)

@@ -4,6 +4,7 @@ import pytest
 
 from support import jobs
 from support.gcs import fake_gcs, new_bucket, upload
+from support.s3 import seaweed
 
 
 @pytest.fixture(scope="module")
@@ -15,6 +16,24 @@ def gcs(tmp_path_factory):
 @pytest.fixture
 def bucket(gcs):
     return new_bucket(gcs)
+
+
+@pytest.fixture(scope="module")
+def s3(tmp_path_factory):
+    with seaweed(tmp_path_factory.mktemp("s3")) as make_bucket:
+        yield make_bucket
+
+
+@pytest.fixture
+def s3_bucket(s3):
+    return s3()
+
+
+@pytest.fixture(params=["local", pytest.param("gs", marks=pytest.mark.gcs), pytest.param("s3", marks=pytest.mark.s3)])
+def root(request, tmp_path):
+    """An empty folder of each kind."""
+    fixture = {"gs": "bucket", "s3": "s3_bucket"}.get(request.param)
+    return request.getfixturevalue(fixture) if fixture else str(tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,6 @@ import json
 
 import pytest
 
-from monoseme.core.errors import InputError
 from monoseme.io import storage
 from support import jobs
 
@@ -23,37 +22,13 @@ def built(monoseme, remote):
     return f"{remote}-build"
 
 
-@pytest.mark.parametrize("existed", [False, True])
-def test_a_rival_writer_is_an_error_and_keeps_its_file(gcs, bucket, existed):
-    rival = blob(gcs, path := f"{bucket}/lexicon.parquet")
-    if existed:
-        rival.upload_from_string(b"first")
-    with pytest.raises(FileExistsError, match="another writer"), storage.replacing(path):
-        rival.upload_from_string(b"rival")
-    assert storage.read_bytes(path) == b"rival"
-
-
-def test_a_twin_task_that_wrote_the_same_bytes_is_no_error(gcs, bucket):
-    with storage.replacing(path := f"{bucket}/part") as file:
-        file.write(b"same")
-        blob(gcs, path).upload_from_string(b"same")
-    assert storage.read_bytes(path) == b"same"
-
-
-def test_an_open_file_never_mixes_two_generations(gcs, bucket):
-    blob(gcs, path := f"{bucket}/file").upload_from_string(b"a" * 1_000_000)
-    with storage.open_file(path) as file:
-        assert file.read(10) == b"a" * 10
-        blob(gcs, path).upload_from_string(b"b" * 1_000_000)
-        with pytest.raises(FileNotFoundError):
-            file.read()
-
-
-def test_an_object_with_a_gzip_content_encoding_is_read_as_stored(gcs, bucket):
+def test_an_object_with_a_gzip_content_encoding_is_decoded_whole_and_stored_in_ranges(gcs, bucket):
     stored = blob(gcs, path := f"{bucket}/page.gz")
     stored.content_encoding = "gzip"
     stored.upload_from_string(data := gzip.compress(b"text" * 100))
-    assert storage.read_bytes(path) == data
+    assert storage.read_bytes(path) == b"text" * 100
+    with storage.open_file(path) as file:
+        assert (file.size(), file.read()) == (len(data), data)
 
 
 def test_listings_go_past_one_page_and_skip_folder_markers(gcs, bucket):
@@ -62,19 +37,9 @@ def test_listings_go_past_one_page_and_skip_folder_markers(gcs, bucket):
     assert len(storage.expand([f"{bucket}/shards"])) == 1010
 
 
-def test_a_publication_cut_short_in_its_clean_up_loses_nothing_when_repeated(gcs, bucket):
-    staging = storage.staging_folder(bucket)
-    for path in (f"{bucket}/features/0", f"{bucket}/features/1", f"{staging}/features/1", f"{staging}/.copied"):
-        blob(gcs, path).upload_from_string(b"new")
-    storage.publish(staging, bucket, ["features"])
-    assert (len(storage.find(bucket)), storage.exists(staging)) == (2, False)
-
-
 def test_a_bad_bucket_is_reported_with_the_fix(gcs, monoseme, remote):
     done = monoseme(*jobs.command("build", remote, "gs://not-there/out"), fails=True)
     assert "gcloud storage buckets create gs://not-there" in done.stderr
-    with pytest.raises(InputError, match="bucket's name"):
-        storage.expand(["gs://*/crawl"])
 
 
 def test_build_gives_the_local_tables(built, local_outputs):

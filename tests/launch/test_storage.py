@@ -6,6 +6,7 @@ import stat
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
@@ -15,9 +16,9 @@ from monoseme.io import storage
 TREE = ["a.txt", "b.gz", "c[1].gz", ".hidden", "sub/d.gz", "sub/deep/e.gz", "sub/.staging-1/f.gz", "subway.gz"]
 
 
-@pytest.fixture(params=["local", pytest.param("gcs", marks=pytest.mark.gcs)])
-def root(request, tmp_path):
-    return request.getfixturevalue("bucket") if request.param == "gcs" else str(tmp_path)
+@pytest.fixture(params=[pytest.param("bucket", marks=pytest.mark.gcs), pytest.param("s3_bucket", marks=pytest.mark.s3)])
+def object_store(request):
+    return request.getfixturevalue(request.param)
 
 
 def write(path, data=b"x"):
@@ -60,7 +61,7 @@ def test_exists_and_remove_take_files_and_folders(root):
     assert [storage.exists(f"{root}/{name}") for name in ("a.txt", "sub", "su")] == [True, True, False]
     for name in ("sub", "a.txt", "never-there"):
         storage.remove(f"{root}/{name}")
-        assert not storage.exists(f"{root}/{name}")
+        assert not storage.find(f"{root}/{name}")
     assert storage.exists(f"{root}/subway.gz")
 
 
@@ -103,17 +104,61 @@ def test_a_reader_never_sees_half_of_a_file_that_is_being_replaced(root):
     assert storage.read_bytes(path) == versions[-1]
 
 
-def test_publishing_replaces_the_named_outputs_only_and_can_be_repeated(root):
-    for name in ("features/0", "features/1", "features.txt", "lexicon"):
-        write(f"{root}/out/{name}", b"old")
-    staging = storage.staging_folder(f"{root}/out")
-    for name in ("features/0", "lexicon"):
-        write(f"{staging}/{name}", b"new")
-    assert set(contents(f"{root}/out").values()) == {b"old"}
+def test_staged_files_are_moved_into_place_also_when_the_step_is_repeated(root):
+    write(f"{root}/out/other", b"old")
+    write(f"{(staging := storage.staging_folder(f'{root}/out'))}/records", b"new")
+    assert contents(f"{root}/out") == {"other": b"old"}
     for _ in range(2):
-        storage.publish(staging, f"{root}/out", ["features", "lexicon"])
-        assert contents(f"{root}/out") == {"features/0": b"new", "features.txt": b"old", "lexicon": b"new"}
-        assert not storage.exists(staging)
+        storage.publish(staging, f"{root}/out", ["records"])
+        assert contents(f"{root}/out") == {"other": b"old", "records": b"new"}
+        assert not storage.find(staging)
+
+
+def test_a_file_says_when_it_was_written(root):
+    write(f"{root}/file")
+    assert storage.modified(f"{root}/file") == pytest.approx(time.time(), abs=60)
+
+
+def test_the_drafts_of_dead_processes_are_cleared(tmp_path):
+    killed = "import os, sys; from monoseme.io import storage; os.mkdir(storage.staging_folder(sys.argv[1]))"
+    subprocess.run([sys.executable, "-c", killed, tmp_path], check=True)
+    (tmp_path / ".draft-of-a-user").touch()
+    os.mkdir(alive := storage.staging_folder(str(tmp_path)))
+    storage.clear_drafts(str(tmp_path))
+    assert set(os.listdir(tmp_path)) == {".draft-of-a-user", os.path.basename(alive)}
+
+
+@pytest.mark.parametrize("existed", [False, True])
+def test_a_rival_writer_in_a_bucket_is_an_error_and_keeps_its_file(object_store, existed):
+    path = f"{object_store}/lexicon.parquet"
+    if existed:
+        write(path, b"first")
+    with pytest.raises(FileExistsError, match="another writer"), storage.replacing(path):
+        write(path, b"rival")
+    assert storage.read_bytes(path) == b"rival"
+
+
+def test_a_twin_task_that_wrote_the_same_bytes_is_no_error(object_store):
+    with storage.replacing(path := f"{object_store}/part") as file:
+        file.write(b"same")
+        write(path, b"same")
+    assert storage.read_bytes(path) == b"same"
+
+
+def test_an_open_object_never_mixes_two_revisions(object_store):
+    write(path := f"{object_store}/file", b"a" * 5_000_000)
+    with storage.open_file(path) as file:
+        assert file.read(10) == b"a" * 10
+        write(path, b"b" * 5_000_000)
+        with pytest.raises(OSError, match="file"):
+            file.read()
+
+
+def test_a_missing_bucket_is_reported_with_the_fix(object_store):
+    with pytest.raises(InputError, match=r"there is no bucket .*not-there: make it with"):
+        storage.check_folder(f"{object_store[:5]}not-there/out")
+    with pytest.raises(InputError, match="bucket's name"):
+        storage.expand([f"{object_store[:5]}*/crawl"])
 
 
 def test_replacing_keeps_links_permissions_and_pipes(tmp_path):
@@ -134,10 +179,10 @@ def test_an_output_folder_that_cannot_be_made_is_refused_at_once(tmp_path):
 
 
 def test_other_kinds_of_url_are_refused():
-    with pytest.raises(InputError, match="s3:// paths are not supported"):
-        storage.exists("s3://bucket/file")
+    with pytest.raises(InputError, match="hdfs:// paths are not supported"):
+        storage.exists("hdfs://server/file")
 
 
 def test_local_paths_load_no_cloud_library():
-    check = "import sys; from monoseme.io import storage; storage.exists('.'); print('google.auth' in sys.modules)"
+    check = "import sys; from monoseme.io import storage; storage.exists('.'); print('fsspec' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "False\n"

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from monoseme.io import storage
+from monoseme.io.storage import buckets
 from support.services import CACHE, free_port, wait_for_port
 
 VERSION = "v1.56.1"
@@ -27,7 +28,7 @@ def fetch_server():
 @contextmanager
 def fake_gcs(folder):
     """Serve gs:// to this process and those that it starts. Gives a client."""
-    from monoseme.io.storage import gcs
+    from google.cloud.storage import Client
 
     port, log = free_port(), folder / "gcs.log"
     flags = ["-scheme=http", "-backend=memory", "-host=127.0.0.1", f"-port={port}", "-log-level=error"]
@@ -37,8 +38,8 @@ def fake_gcs(folder):
         try:
             wait_for_port(port, server, log)
             patch.setenv("STORAGE_EMULATOR_HOST", f"http://127.0.0.1:{port}")
-            gcs._client.cache_clear()
-            yield gcs._client()
+            buckets.connection.cache_clear()
+            yield Client(project=None)
         finally:
             server.kill()
             server.wait()

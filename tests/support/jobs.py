@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import re
 from pathlib import Path
 
 import pyarrow as pa
@@ -54,14 +55,17 @@ def command(job, inputs, output):
 
 
 def outputs(folder):
-    """What a job wrote: tables by name, sorted records, and manifests without their options, which hold paths."""
+    """What a job wrote: tables by name, sorted records, and manifests without their paths and run names."""
     found = {}
     for file in storage.expand([str(folder)]):
-        name, data = file.path.removeprefix(f"{folder}/"), storage.read_bytes(file.path)
+        name, data = (
+            re.sub(r"(-[0-9a-f]{8}){2}", "", file.path.removeprefix(f"{folder}/")),
+            storage.read_bytes(file.path),
+        )
         if name.endswith(".parquet"):
             found[name] = pq.read_table(pa.BufferReader(data))
         elif name.endswith(".jsonl"):
             found[Path(name).parent.name] = sorted([*found.get(Path(name).parent.name, []), *data.splitlines()])
         else:
-            found[name] = {key: value for key, value in json.loads(data).items() if key != "options"}
+            found[name] = {key: value for key, value in json.loads(data).items() if key not in ("options", "run")}
     return found

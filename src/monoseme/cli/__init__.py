@@ -2,6 +2,7 @@
 
 Each subcommand is the module of its name, imported only when it runs. The module has `configure(parser)` and
 `run(args)`. One that sets `BEAM_FLAGS = True` gets the flags it does not know as `args.beam_flags`.
+One that has `expand(parser, argv)` may add arguments first, as from a config file.
 An argument that names an output says so with `type=Writes(kind)`, and is checked before the command runs.
 """
 
@@ -9,6 +10,7 @@ import argparse
 import errno
 import gc
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -57,6 +59,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         if argv and argv[0] == name:
             module = import_module(f"{__name__}.{name}")
             module.configure(subparser)
+            if expand := getattr(module, "expand", None):
+                argv = [name, *expand(subparser, argv[1:])]
             subparser.set_defaults(run=module.run, check_outputs=subparser.check_outputs)
             if takes_beam_flags := getattr(module, "BEAM_FLAGS", False):
                 subparser.epilog = "Other flags go to Beam, such as --runner=FlinkRunner."
@@ -70,6 +74,12 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000, 50, 100)  # Importing Beam makes so many objects that collecting would double its time.
     _prepare_standard_streams()
+    log, handler = logging.getLogger("monoseme"), logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("monoseme: %(message)s"))
+    level, propagate = log.level, log.propagate
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
     try:
         args = parse(sys.argv[1:] if argv is None else argv)
         args.check_outputs(args)
@@ -88,6 +98,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = propagate
         gc.freeze()  # Or the collector would scan every object once more as the process ends.
     return 0
 

@@ -28,6 +28,7 @@ def writing(path: str) -> Iterator[Any]:
     if path == STANDARD:
         yield sys.stdout.buffer
         return
+    storage.clear_drafts(os.path.dirname(path) or ".")
     compress = COMPRESSORS.get(os.path.splitext(path)[1].lower(), nullcontext)
     with storage.replacing(path) as file, compress(file) as compressed:
         yield compressed

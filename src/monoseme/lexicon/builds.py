@@ -1,9 +1,7 @@
 """A build's folder: `features/*.parquet`, `lexicon.parquet` and `manifest.json`."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -14,11 +12,12 @@ from monoseme.core import versions
 from monoseme.core.arrays import to_arrow
 from monoseme.core.errors import InputError
 from monoseme.io import storage
+from monoseme.io.storage import publishing
+from monoseme.io.storage.kinds import BUILD, FolderKind
 from monoseme.lexicon.counting.features import NAME_SEARCHES, Totals
-from monoseme.lexicon.stored import FILE_NAME as LEXICON
 from monoseme.text.tokenizer import listed
 
-FEATURES, MANIFEST = "features", "manifest.json"
+FEATURES, PAGES, LEXICON, MANIFEST = "features", "pages", "lexicon.parquet", BUILD.manifest
 OUTPUTS = (FEATURES, LEXICON, MANIFEST)
 SOURCES = ("documents", "sessions", "posts")
 NOTHING_ACCEPTED = "The lexicon will tag nothing. 'monoseme explain KEYWORD DIR' says why a keyword was rejected."
@@ -60,37 +59,33 @@ def check_yield(counters: Mapping[str, int], keywords: int, min_docs: int) -> No
 
 
 def write_manifest(folder: str, counters: Mapping[str, int], about: Mapping[str, Any]) -> None:
-    manifest = {
-        **Totals.of(counters)._asdict(),
-        "counters": {name: counters[name] for name in sorted(counters) if name not in NAME_SEARCHES},
-        **about,
-        "versions": {"monoseme": version("monoseme"), **versions.stamp("features")},
-    }
-    with storage.replacing(storage.join(folder, MANIFEST)) as file:
-        file.write(json.dumps(manifest, indent=2).encode() + b"\n")
+    counted = {name: counters[name] for name in sorted(counters) if name not in NAME_SEARCHES}
+    fields = {**Totals.of(counters)._asdict(), "counters": counted, **about}
+    publishing.write_manifest(folder, BUILD, "features", fields)
 
 
 @dataclass(frozen=True)
-class Build:
-    """The stored output of `monoseme build`."""
+class Build(publishing.Published):
+    """The stored output of `monoseme build`. `files` are those of its features."""
 
-    folder: str
-    manifest: dict[str, Any]
     totals: Totals
     files: list[storage.File]
 
     @classmethod
-    def open(cls, folder: str) -> "Build":
-        path = storage.join(folder, MANIFEST)
-        if not storage.exists(path):
-            raise InputError(f"{folder} is not the output of 'monoseme build': it has no {MANIFEST}")
+    def open(cls, folder: str, kind: FolderKind = BUILD) -> "Build":
+        return publishing.read_whole(lambda: cls._of(publishing.Published.open(folder, kind)))
+
+    @classmethod
+    def _of(cls, published: publishing.Published) -> "Build":
+        folder, manifest = published.folder, published.manifest
         try:
-            manifest = json.loads(storage.read_bytes(path))
             versions.check("features", manifest["versions"], folder)
-            totals = Totals(*(manifest[name] for name in Totals._fields))
-        except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
-            raise InputError(f"{path} is damaged: {error}") from error
-        return cls(folder, manifest, totals, storage.expand([storage.join(folder, FEATURES)]))
+            totals = Totals(**{name: manifest[name] for name in Totals._fields if name in manifest or name in SOURCES})
+        except (KeyError, TypeError) as error:
+            raise InputError(f"{storage.join(folder, MANIFEST)} is damaged: {error}") from error
+        if not (files := published.parts(FEATURES)):
+            raise InputError(f"{folder} is damaged: it has no {FEATURES}")
+        return cls(folder, BUILD, manifest, totals, files)
 
     def summary(self) -> str:
         """What went in and what came out, in a few lines."""
@@ -125,5 +120,7 @@ def read_features(path: str, columns: Sequence[str] | None = None) -> pa.Table:
     try:
         with storage.open_file(path) as file:
             return pq.ParquetFile(file).read(columns)
+    except FileNotFoundError as error:
+        raise publishing.Replaced(path) from error
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path} is damaged: {str(error).splitlines()[0]}") from error

@@ -1,21 +1,21 @@
 """Files, wherever they are: every path that the product reads or writes passes through here.
 
-A path is local or `gs://BUCKET/NAME`. The modules `local` and `gcs` do the same jobs, one for each kind. Failures are
-`OSError`s, as they are for local files.
+A path is local, `gs://BUCKET/NAME` or `s3://BUCKET/NAME`. The modules `local` and `buckets` do the same jobs. Failures
+are `OSError`s, as they are for local files.
 """
 
+import os
 import re
-import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from types import ModuleType
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 
-from monoseme.core.errors import InputError, import_extra
-from monoseme.io.storage import local
+from monoseme.core.errors import InputError
+from monoseme.io.storage import local, scratch
 
+PARALLEL_REQUESTS = 16
 _URL = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
 
 
@@ -25,7 +25,7 @@ class File(NamedTuple):
 
 
 def is_remote(path: str) -> bool:
-    return path.startswith("gs://")
+    return path.startswith(("gs://", "s3://"))
 
 
 def join(folder: str, *names: str) -> str:
@@ -47,6 +47,11 @@ def expand(patterns: Iterable[str]) -> list[File]:
     return sorted(files)
 
 
+def children(folder: str, prefix: str) -> list[str]:
+    """The files and subfolders, hidden or not, whose names start so."""
+    return _store(folder).children(folder, prefix)
+
+
 def exists(path: str) -> bool:
     """Whether there is a file or folder of this name."""
     return _store(path).exists(path)
@@ -59,6 +64,11 @@ def is_file(path: str) -> bool:
 def revision(path: str) -> str:
     """A token that changes whenever the file is replaced."""
     return _store(path).revision(path)
+
+
+def modified(path: str) -> float:
+    """When a file was last written, in Unix seconds."""
+    return _store(path).modified(path)
 
 
 def open_file(path: str) -> pa.NativeFile:
@@ -76,6 +86,25 @@ def replacing(path: str) -> AbstractContextManager[BinaryIO]:
     return _store(path).replacing(path)
 
 
+def write_if(path: str, content: bytes, revision: str | None) -> None:
+    """Replace this revision of a file, or with None make a new one. Anything else there is a `FileExistsError`."""
+    _store(path).write_if(path, content, revision)
+
+
+def move(source: str, target: str) -> None:
+    """Move a file within its disk or service. It is no error if that has been done already."""
+    try:
+        _store(source).move(source, target)
+    except FileNotFoundError:
+        if not is_file(target):
+            raise
+
+
+def remove_file(path: str, revision: str | None = None) -> None:
+    """Delete a file, if it is there and is still of this revision."""
+    _store(path).remove_file(path, revision)
+
+
 def remove(path: str) -> None:
     """Delete a file, or a folder with all that is in it, if it is there."""
     _store(path).remove(path)
@@ -86,22 +115,44 @@ def check_folder(folder: str) -> str:
     return _store(folder).check_folder(folder)
 
 
+def clear_drafts(folder: str) -> None:
+    """Remove the unfinished files and staging folders that dead processes have left in a folder."""
+    for path in children(folder, scratch.PREFIX):
+        if scratch.is_dead(os.path.basename(path), local=not is_remote(folder)):
+            remove(path)
+
+
 def staging_folder(folder: str) -> str:
-    """A fresh place in which to prepare what `publish` will move into `folder`."""
-    return join(check_folder(folder), f".staging-{uuid.uuid4().hex}")
+    """A fresh, hidden place in which to prepare what `publish` will move into `folder`."""
+    clear_drafts(folder := check_folder(folder))
+    return join(folder, scratch.new_name())
 
 
 def publish(staging: str, folder: str, names: Iterable[str]) -> None:
-    """Move the named files and subfolders from `staging` into `folder`, in order, in place of the earlier ones.
+    """Move the named files from `staging` into `folder`, one by one. A runner may repeat the call."""
+    for name in names:
+        if not is_file(join(staging, name)) and (files := find(join(staging, name))):
+            remove(join(folder, name))
+            for file in files:
+                move(file.path, join(folder, name, os.path.basename(file.path)))
+            continue
+        move(join(staging, name), join(folder, name))
+    remove(staging)
 
-    A runner may repeat the call: it then finishes whatever is left to do.
-    """
-    _store(folder).publish(staging, folder, names)
+
+def for_each(request: Callable[[str], None], paths: Iterable[str]) -> None:
+    """Make a request for each file, several at a time."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+        list(pool.map(request, paths))
 
 
-def _store(path: str) -> ModuleType:
+def _store(path: str) -> Any:
     if is_remote(path):
-        return import_extra("monoseme.io.storage.gcs", "gcp")
+        from monoseme.io.storage import buckets
+
+        return buckets.connection(path[:2], os.getpid())
     if url := _URL.match(path):
-        raise InputError(f"{url[0]} paths are not supported: give a local path or a gs:// one")
+        raise InputError(f"{url[0]} paths are not supported: give a local path, or a gs:// or s3:// one")
     return local

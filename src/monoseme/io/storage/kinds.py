@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 STAMPS = {b"monoseme", b"tokenizer_version"}  # Every Parquet file that we write has one of these keys in its metadata.
-PART = re.compile(r"part-\d{5,}(-\d+-[0-9a-f]{8})?\.parquet")  # The files of a subfolder, such as `features`.
+PART = re.compile(r"part-\d{5,}(-[0-9a-f]{8}){0,2}\.parquet")  # The files of a subfolder, such as `features`.
 
 
 class FileKind(NamedTuple):
@@ -24,11 +24,10 @@ class FolderKind(NamedTuple):
 
     name: str
     entries: Mapping[str, FileKind | None]
-    manifest: str | None = None
+    manifest: str = ""
 
 
 _ID = rb'\{"id":(null|"([^"\\]|\\.)*"),'
-_MANIFEST = rb'\{\n  "%b": .*\n  "versions": \{\n    "monoseme": '
 
 TAGGED_POSTS = FileKind("tagged posts", _ID + rb'[^\n]*"lexicon":"[^"]*","keywords":\[', ("id",))
 DEAD_LETTERS = FileKind("dead letters", _ID + rb'[^\n]*"reason":"\w+",[^\n]*"truncated":(true|false)')
@@ -43,20 +42,22 @@ CONTEXTS = FileKind("conflated contexts", rb'\{"id":"0","text":"[^\n]*","start":
 PLOT = FileKind("a plot", rb"(\x89PNG|%PDF|<\?xml).*Drawn by monoseme")
 WORD_VECTORS = FileKind("word vectors", rb"PK\x03\x04.{26}format\.npy.*words\.npy")
 
+MANIFEST = FileKind("a manifest", rb'\s*\{.*"versions":\s*\{\s*"monoseme":')
 TABLE = FileKind("a table", columns=())
 PARTS = FileKind("the parts of a table", columns=())  # A subfolder, whose files are named like `PART`.
 
 BUILD = FolderKind(
     "a build",
     {
-        "manifest.json": FileKind("a manifest", _MANIFEST % b"documents"),
+        "manifest.json": MANIFEST,
         "features": PARTS,
+        "pages": PARTS,
         "lexicon.parquet": LEXICON,
         "entities.parquet": TABLE,
     },
     "manifest.json",
 )
 AUDIT = FolderKind(
-    "an audit", {"audit.json": FileKind("a manifest", _MANIFEST % b"counters"), "senses": PARTS}, "audit.json"
+    "an audit", {"audit.json": MANIFEST, "senses": PARTS}, "audit.json"
 )
 STREAM_FOLDER = FolderKind("a stream's records", {f"*-part-{'[0-9]' * 19}-*": None})

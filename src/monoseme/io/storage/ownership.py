@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from monoseme.core.errors import InputError
 from monoseme.io import storage
-from monoseme.io.storage.kinds import AUDIT, BUILD, PART, PARTS, STAMPS, FileKind, FolderKind
+from monoseme.io.storage.kinds import AUDIT, BUILD, MANIFEST, PART, PARTS, STAMPS, FileKind, FolderKind
 
 STANDARD = "-"
 OPENING_BYTES = 8 << 20  # Room for the longest post, or for a manifest with long lists.
@@ -124,10 +124,8 @@ def _files_read(pattern: str) -> set[Hashable]:
 
 
 def _holds(folder: str, kind: FolderKind) -> bool:
-    if not kind.manifest or not storage.is_file(path := storage.join(folder, kind.manifest)):
-        return False
-    manifest = kind.entries[kind.manifest]
-    return manifest is not None and is_ours(path, manifest)
+    path = storage.join(folder, kind.manifest)
+    return bool(kind.manifest) and storage.is_file(path) and is_ours(path, MANIFEST)
 
 
 def _collide(output: Output, other: Output) -> bool:

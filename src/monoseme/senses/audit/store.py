@@ -1,9 +1,7 @@
 """An audit's files: `senses/*.parquet` and `audit.json`. They may share a folder with a build."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -14,10 +12,11 @@ from monoseme.core import versions
 from monoseme.core.arrays import to_arrow
 from monoseme.core.errors import InputError
 from monoseme.io import storage
+from monoseme.io.storage import publishing
+from monoseme.io.storage.kinds import AUDIT
 from monoseme.text.tokenizer import listed
 
-SENSES, MANIFEST = "senses", "audit.json"
-OUTPUTS = (SENSES, MANIFEST)
+SENSES, MANIFEST = "senses", AUDIT.manifest
 
 EXAMPLE = pa.struct([("url", pa.string()), ("text", pa.string()), ("start", pa.int32()), ("end", pa.int32())])
 CUE = pa.struct([("word", pa.string()), ("contexts", pa.int32())])
@@ -48,23 +47,16 @@ def write_senses(senses: pa.Table, folder: str, partition: int) -> None:
 
 
 def write_manifest(folder: str, counters: Mapping[str, int], options: Mapping[str, Any]) -> None:
-    manifest = {
-        "counters": dict(sorted(counters.items())),
-        "options": options,
-        "versions": {"monoseme": version("monoseme"), **versions.stamp("audit")},
-    }
-    with storage.replacing(storage.join(folder, MANIFEST)) as file:
-        file.write(json.dumps(manifest, indent=2).encode() + b"\n")
+    publishing.write_manifest(folder, AUDIT, "audit", {"counters": dict(sorted(counters.items())), "options": options})
 
 
 def read_manifest(folder: str) -> dict[str, Any]:
     """Its `counters` and `options`."""
-    path = storage.join(folder, MANIFEST)
+    manifest = publishing.Published.open(folder, AUDIT).manifest
     try:
-        manifest = json.loads(storage.read_bytes(path))
         return {"counters": Counter(manifest["counters"]), "options": dict(manifest["options"])}
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged: {error}") from error
+        raise InputError(f"{storage.join(folder, MANIFEST)} is damaged: {error}") from error
 
 
 def has_audit(folder: str) -> bool:
@@ -73,10 +65,14 @@ def has_audit(folder: str) -> bool:
 
 def read_audit(folder: str, keywords: Sequence[str] | None = None, columns: Sequence[str] = READABLE) -> pa.Table:
     """The rows of an audit: all, or those of some keywords, however they are spelled here."""
-    if not has_audit(folder):
-        raise InputError(f"{folder} is not the output of 'monoseme audit': it has no {MANIFEST}")
+    return publishing.read_whole(lambda: _read_parts(folder, keywords, columns))
+
+
+def _read_parts(folder: str, keywords: Sequence[str] | None, columns: Sequence[str]) -> pa.Table:
+    if not (files := publishing.Published.open(folder, AUDIT).parts(SENSES)):
+        raise InputError(f"{folder} is damaged: it has no {SENSES}")
     parts = []
-    for file in storage.expand([storage.join(folder, SENSES)]):
+    for file in files:
         if keywords is None:
             parts.append(_read_part(file.path, columns))
         else:
@@ -92,5 +88,7 @@ def _read_part(path: str, columns: Sequence[str]) -> pa.Table:
             parquet = pq.ParquetFile(file)
             versions.check("audit", parquet.schema_arrow.metadata, path)
             return parquet.read(columns, use_threads=False).select(columns)
+    except FileNotFoundError as error:
+        raise publishing.Replaced(path) from error
     except (pa.ArrowException, OSError, KeyError) as error:
         raise InputError(f"{path} is damaged: {str(error).splitlines()[0]}") from error

@@ -12,7 +12,7 @@ PATHS = {"FILE", "DIR", "GLOB", "PATH", "URI", "MODEL", "POSTS", "GOLD", "OLD", 
 _GIVEN = "_given"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Writes:
     """The `type` of an argument that names an output. Every other argument whose metavar is in `PATHS` is an input."""
 

@@ -55,7 +55,7 @@ class Publication:
         """Check that nothing would be lost, and note which run is to be replaced. Nothing is written yet."""
         check_outputs([Output(folder, kind)], inputs)
         folder = storage.check_folder(folder)
-        return cls(folder, kind, f"{_own(_current_run(folder, kind))}-{secrets.token_hex(4)}")
+        return cls(folder, kind, f"{_own(current_run(folder, kind))}-{secrets.token_hex(4)}")
 
     @property
     def staging(self) -> str:
@@ -71,7 +71,7 @@ class Publication:
     def discard(self) -> None:
         """Remove the files of a run that has failed, and whose workers have stopped."""
         with self._alone():
-            if _current_run(self.folder, self.kind) != self.run:
+            if current_run(self.folder, self.kind) != self.run:
                 storage.for_each(
                     storage.remove_file, [path for path in self._parts(self.folder) if _run_of(path) == self.run]
                 )
@@ -113,7 +113,7 @@ class Publication:
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
-        """Keep other writers out of a local folder, and tidy what a killed one left. A bucket has conditional writes."""
+        """Keep other writers out of a local folder, and tidy up after a killed one. A bucket needs no lock."""
         if not os.path.isdir(self.folder):
             yield
             return
@@ -123,7 +123,7 @@ class Publication:
 
     def _is_next(self) -> bool:
         """Whether the run has yet to be published. It is an error if it never can be."""
-        current = _current_run(self.folder, self.kind)
+        current = current_run(self.folder, self.kind)
         if current == self.run or _parent(current) == _own(self.run):
             return False
         if current != NO_RUN and _own(current) != _parent(self.run):
@@ -185,7 +185,7 @@ class Publication:
 
     def _stale(self, paths: list[str]) -> list[str]:
         """Those that can never be published. They were listed first, so none is of a run later than the next."""
-        if _current_run(self.folder, self.kind) != self.run:
+        if current_run(self.folder, self.kind) != self.run:
             return []
         return [path for path in paths if _own(self.run) not in _run_of(path).split("-")]
 
@@ -239,7 +239,7 @@ class Published:
         return content
 
     def check(self) -> None:
-        if _current_run(self.folder, self.kind) != self.run:
+        if current_run(self.folder, self.kind) != self.run:
             raise Replaced(self.folder)
 
 
@@ -259,6 +259,11 @@ def read_files(folder: str, kind: FolderKind, names: Sequence[str]) -> dict[str,
         return {name: content for name in names if (content := published.read(name)) is not None}
 
     return read_whole(read)
+
+
+def current_run(folder: str, kind: FolderKind) -> str:
+    """A name that changes whenever the folder is published again."""
+    return str(_read_manifest(folder, kind, strict=False).get("run", NO_RUN))
 
 
 def write_manifest(folder: str, kind: FolderKind, stamp: str, fields: Mapping[str, Any]) -> None:
@@ -284,10 +289,6 @@ def _read_manifest(folder: str, kind: FolderKind, strict: bool = True) -> dict[s
 
 def _encode(manifest: Mapping[str, Any]) -> bytes:
     return json.dumps(manifest, indent=2).encode() + b"\n"
-
-
-def _current_run(folder: str, kind: FolderKind) -> str:
-    return str(_read_manifest(folder, kind, strict=False).get("run", NO_RUN))
 
 
 def _run_of(path: str) -> str:

@@ -19,12 +19,11 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 
 from monoseme.lexicon.classifiers.trained import probability
-from monoseme.lexicon.training.boosting import as_trees
+from monoseme.lexicon.training.sklearn_trees import Booster, as_trees, new_booster
 from monoseme.tagging.discovery import LEAST_VOICES, Discovery
 from monoseme.tagging.discovery.evidence import evidence
 from monoseme.tagging.discovery.judging import MODEL_FILE, as_matrix, inputs, is_plausible
@@ -51,10 +50,9 @@ def read_labels(name: str) -> dict[str, float]:
         return {row["keyword"]: {"unambiguous": 1, "ambiguous": 0}.get(row["label"], np.nan) for row in rows}
 
 
-def boost(matrix: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> HistGradientBoostingClassifier:
-    shape = {"max_depth": 6, "max_bins": 63, "max_features": 0.25, "min_samples_leaf": 30, "l2_regularization": 5}
-    booster = HistGradientBoostingClassifier(max_iter=250, learning_rate=0.05, early_stopping=False, **shape)
-    return booster.set_params(random_state=0).fit(matrix, labels, sample_weight=weights)
+def boost(matrix: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Booster:
+    booster = new_booster(rounds=200, leaf=30, max_depth=6, max_features=0.25, learning_rate=0.07)
+    return booster.fit(matrix, labels, sample_weight=weights)
 
 
 def main() -> None:

@@ -63,16 +63,22 @@ class Lexicon:
         layers, digests = zip(*(_read_layer(file, rejected or len(files) > 1) for file in files), strict=True)
         table = reduce(overlay, layers[1:], layers[0].rows)
         lexicon = cls(
-            _trimmed(table if rejected else _without_rejected(table)),
+            _trimmed(table),
             reduce(_combined, digests),
             tuple(dict.fromkeys(beside for file in files for beside in _entities_beside(file))),
         )
+        lexicon = lexicon if rejected else lexicon.without_rejected()
         return lexicon.allowing(_read_lists(allow)).blocking(_read_lists(block))
 
     @classmethod
     def of(cls, keywords: Iterable[str]) -> "Lexicon":
         texts = as_texts(keywords)
         return cls(_listing(texts.to_arrow(), True), _digest(texts.data.tobytes() + texts.bounds.tobytes()))
+
+    def without_rejected(self) -> "Lexicon":
+        if "rejected" not in self.table.column_names:
+            return self
+        return replace(self, table=_trimmed(completed(self.table.filter(to_arrow(~to_numpy(self.table["rejected"]))))))
 
     def allowing(self, keywords: Sequence[str]) -> "Lexicon":
         """Also tag these keywords, with a score of 1."""
@@ -204,11 +210,6 @@ def _parse_parquet(content: bytes, path: str, with_rejected: bool) -> Layer:
 def _all_rejected(group: pq.RowGroupMetaData) -> bool:
     columns = map(group.column, range(group.num_columns))
     return any(c.path_in_schema == "rejected" and c.is_stats_set and c.statistics.min is True for c in columns)
-
-
-def _without_rejected(table: pa.Table) -> pa.Table:
-    rejected = to_numpy(table["rejected"])
-    return table.filter(to_arrow(~rejected)) if rejected.any() else table
 
 
 def _entities_beside(file: str) -> list[str]:

@@ -65,7 +65,7 @@ class Discovery:
         return new_names(found, self._known.current(), self.min_score)
 
     def digest(self, mentions: Mentions) -> Mentions:
-        """What a stream remembers of a window: some mentions of the unknown candidates that most often have a capital."""
+        """What a stream remembers of a window: some mentions of the unknown candidates most used as names."""
         if (rows := mentions.rows) is None:
             return mentions
         bounds = group_bounds(to_numpy(rows["key"]))

@@ -7,9 +7,8 @@ import pyarrow as pa
 
 from monoseme.core.arrays import Strings, floats, to_arrow, to_numpy
 from monoseme.core.key_table import ABSENT, KeyTable
-from monoseme.io import storage
-from monoseme.lexicon.builds import MANIFEST, Build
-from monoseme.lexicon.stored import FILE_NAME, Lexicon, Paths, as_paths, completed, locate
+from monoseme.lexicon.reasons import build_of
+from monoseme.lexicon.stored import Lexicon, Paths, as_paths, completed
 from monoseme.text.tokenizer import keyword_keys
 
 LEAST_DOCS = 5  # A keyword that was rejected on fewer was too rare to judge.
@@ -26,8 +25,10 @@ class Known:
         self._judged = KeyTable(_judged_keys(table.filter(table["rejected"])))
         self._judged.add(keyword_keys(table["keyword"].filter(to_arrow(~to_numpy(table["rejected"])))))
         if "rejected" not in lexicon.table.column_names:
-            for path in as_paths(paths) or [None]:
-                self._add_features(locate(path))
+            # A lexicon of format 1 does not hold what it rejected, but the build around it does.
+            for build in filter(None, map(build_of, as_paths(paths) or [None])):
+                for features in build.features(["keyword", "docs"]):
+                    self._judged.add(_judged_keys(features))
 
     def accepts(self, names: Strings) -> np.ndarray:
         return self._accepted.find(keyword_keys(names)) != ABSENT
@@ -38,13 +39,6 @@ class Known:
     def accepted_row(self, name: str) -> dict[str, Any] | None:
         (row,) = self._accepted.find(keyword_keys([name]))
         return None if row == ABSENT else self._things.slice(row, 1).to_pylist()[0]
-
-    def _add_features(self, file: str) -> None:
-        """A lexicon of format 1 does not hold what it rejected, but the build around it does."""
-        folder = file.removesuffix(FILE_NAME) or "."
-        if folder != file and storage.exists(storage.join(folder, MANIFEST)):
-            for features in Build.open(folder).features(["keyword", "docs"]):
-                self._judged.add(_judged_keys(features))
 
 
 def _judged_keys(rejected: pa.Table) -> np.ndarray:

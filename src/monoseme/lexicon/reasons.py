@@ -1,0 +1,26 @@
+"""What the build around a stored lexicon knows of its verdicts."""
+
+from collections.abc import Sequence
+
+from monoseme.io import storage
+from monoseme.lexicon.builds import MANIFEST, Build
+from monoseme.lexicon.classifiers.policy import Policy
+from monoseme.lexicon.stored import FILE_NAME, locate
+from monoseme.text.tokenizer import keyword_keys
+
+
+def build_of(lexicon: str | None) -> Build | None:
+    """The build that wrote a lexicon, if the lexicon is still in its folder."""
+    folder, _, name = locate(lexicon).rpartition("/")
+    return (
+        Build.open(folder or ".")
+        if name == FILE_NAME and storage.exists(storage.join(folder or ".", MANIFEST))
+        else None
+    )
+
+
+def reasons(build: Build, keywords: Sequence[str]) -> list[str | None]:
+    """The classifier's reasons, with None for a keyword whose features the build lacks."""
+    rows = build.look_up(keywords)
+    found = Policy.from_dict(build.manifest["options"]["policy"]).reasons(rows, build.totals) if rows else []
+    return list(map(dict(zip(keyword_keys(rows["keyword"]), found, strict=True)).get, keyword_keys(keywords)))

@@ -14,8 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from monoseme.core.errors import InputError
-from monoseme.io import storage
-from monoseme.io.crawl import pieces, plan, read_documents
+from monoseme.io import planning, storage
+from monoseme.io.crawl import plan, read_documents
 from monoseme.transforms.crawl import ReadCrawl
 from support.crawl_files import COMPRESSORS, WRITERS, parquet, read, read_texts
 
@@ -99,7 +99,7 @@ def test_small_shards_share_a_piece_and_a_table(tmp_path):
 
 def test_the_size_of_the_text_is_estimated(tmp_path):
     (tmp_path / "a.jsonl").write_bytes(b"".join(WRITERS[".jsonl"](MANY)))
-    assert 1 <= ReadCrawl(str(tmp_path)).text_bytes / sum(map(len, MANY)) <= 2
+    assert 1 <= plan([str(tmp_path)]).text_bytes / sum(map(len, MANY)) <= 2
 
 
 @pytest.mark.parametrize(
@@ -108,8 +108,8 @@ def test_the_size_of_the_text_is_estimated(tmp_path):
         ("a.jsonl", b'{"url": "x", "words": "y"}\n', "no column named 'text'.*it has 'url', 'words'"),
         ("a.parquet", parquet({"words": ["y"]}), "no column named 'text'"),
         ("a.csv", b"url,words\nx,y\n", "no column named 'text'"),
-        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "a.png is not WARC"),
-        ("a.xml", b'<?xml version="1.0"?>\n<rss/>', "a.xml is not WARC"),
+        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "a.png is not text"),
+        ("a.xml", b'<?xml version="1.0"?>\n<rss/>', "a.xml is XML, but not a MediaWiki dump"),
     ],
 )
 def test_an_unreadable_file_is_refused_before_any_work(tmp_path, name, data, message):
@@ -121,9 +121,9 @@ def test_an_unreadable_file_is_refused_before_any_work(tmp_path, name, data, mes
 @pytest.mark.parametrize(("suffix", "expected"), [(".warc", True), (".warc.wet", False), (".jsonl", False)])
 def test_only_much_html_calls_for_processes(tmp_path, monkeypatch, suffix, expected):
     (tmp_path / f"a{suffix}").write_bytes(b"".join(WRITERS[suffix](MANY)))
-    assert not ReadCrawl(str(tmp_path)).holds_gil
-    monkeypatch.setattr("monoseme.transforms.crawl._TEXT_WORTH_PROCESSES", 100)
-    assert ReadCrawl(str(tmp_path)).holds_gil == expected
+    assert not plan([str(tmp_path)]).holds_gil
+    monkeypatch.setattr("monoseme.io.planning.TEXT_WORTH_PROCESSES", 100)
+    assert plan([str(tmp_path)]).holds_gil == expected
 
 
 def test_a_pattern_that_matches_nothing_is_refused(tmp_path):
@@ -132,7 +132,7 @@ def test_a_pattern_that_matches_nothing_is_refused(tmp_path):
 
 
 def test_an_unreadable_file_that_was_not_checked_is_counted(tmp_path, monkeypatch):
-    monkeypatch.setattr(pieces, "_FILES_CHECKED", 1)
+    monkeypatch.setattr(planning, "FILES_CHECKED", 1)
     (tmp_path / "a.jsonl").write_text('{"text": "Nokia"}')
     (tmp_path / "b.jsonl").write_text('{"words": "Nokia"}')
     assert read_texts(tmp_path) == (["Nokia"], {"unreadable_file": 1})

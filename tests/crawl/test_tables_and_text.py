@@ -1,15 +1,10 @@
 import gzip
 import json
-from collections import Counter
-from unittest.mock import patch
 
 import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from monoseme.io.crawl import records
-from monoseme.io.crawl.records import MAX_DOCUMENT_BYTES, split_records
+from monoseme.io.crawl.records import MAX_DOCUMENT_BYTES
 from support.crawl_files import WRITERS, parquet, read, read_texts
 
 PAGE = {"url": "https://example.com/", "title": "Nokia", "text": "It rose.\nIt fell."}
@@ -81,15 +76,3 @@ def test_each_of_many_small_text_files_is_a_document(tmp_path):
     for number in range(10):
         (tmp_path / f"{number}.txt").write_text(f"Zoë\n\nPart {number}", encoding="utf-16" if number % 2 else "utf-8")
     assert read_texts(tmp_path) == ([f"Zoë\n\nPart {number}" for number in range(10)], {})
-
-
-@given(st.lists(st.text("a<>", max_size=4).map(str.encode), max_size=30))
-def test_records_are_split_alike_however_the_bytes_arrive(chunks):
-    assert list(split_records(chunks, b"<>", Counter())) == b"".join(chunks).split(b"<>")
-
-
-def test_an_endless_record_is_dropped_once_without_being_held():
-    dropped = Counter()
-    with patch.object(records, "MAX_DOCUMENT_BYTES", 10):
-        assert list(split_records([b"a<>", *[b"xxxx"] * 9, b"<", b">b"], b"<>", dropped)) == [b"a", b"b"]
-    assert dropped == {"too_long": 1}

@@ -1,7 +1,11 @@
 import pytest
 
-from monoseme.io.crawl.wikitext import prose
+from monoseme.io.crawl.wikitext import read_wikitext
 from support.crawl_files import read, read_texts, wiki_dump, wiki_page
+
+
+def prose(wikitext):
+    return read_wikitext(wikitext)[0]
 
 
 @pytest.mark.parametrize(

@@ -6,13 +6,14 @@ from collections import Counter
 
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from monoseme.core.errors import InputError
-from monoseme.io.json_lines import json_columns, json_objects, object_columns
-from monoseme.io.lines import line_blocks, split_lines, splittable
+from monoseme.io.formats import Source
+from monoseme.io.lines import line_blocks, split_lines, whole_records
 from monoseme.io.streams import DamagedFile, open_stream
+from monoseme.io.tables.json_lines import json_columns, json_objects, object_columns
 
 CODECS = {
     "gzip": gzip.compress,
@@ -25,7 +26,7 @@ CODECS = {
 @pytest.fixture(autouse=True, scope="module")
 def _small_blocks_go_to_arrow_too():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("monoseme.io.json_lines.SMALL_BYTES", 0)
+        patch.setattr("monoseme.io.tables.json_lines.SMALL_BYTES", 0)
         yield
 
 
@@ -69,15 +70,16 @@ def test_a_decompression_bomb_is_refused_early(saved):
         assert stream.tell() < 100 << 20
 
 
-@given(st.text("ab\n", max_size=80), st.integers(1, 30), st.integers(1, 12), st.integers(1, 12))
-def test_ranges_hold_each_line_once_and_long_lines_are_counted(saved, text, step, block_bytes, limit):
-    path, counters = saved(text.encode()), Counter()
-    ranges = [(start, start + step) for start in range(0, len(text), step)]
-    blocks = [block for span in ranges for block in line_blocks(path, counters, *span, block_bytes, limit)]
-    lines = text.splitlines()
-    assert all(block.endswith(b"\n") for block in blocks)
-    assert b"".join(blocks).decode().splitlines() == [line for line in lines if len(line) <= limit]
-    assert counters["line_too_long"] == sum(len(line) > limit for line in lines)
+@given(st.text("a<>", max_size=80), st.integers(1, 8), st.integers(1, 12), st.sampled_from([">", "<>"]))
+def test_blocks_hold_whole_records_however_the_bytes_arrive_and_long_ones_are_counted(text, step, block_bytes, end):
+    data, counters, limit = (text + end).encode(), Counter(), 8
+    records = data.split(end.encode())[:-1]
+    assume(all(len(record) != limit for record in records))  # At the limit, the first byte of an end may count.
+    chunks = [data[start : start + step] for start in range(0, len(data), step)]
+    blocks = whole_records(chunks, "file", counters, block_bytes, end.encode(), limit)
+    found = [record for block in blocks for record in block.split(end.encode())[:-1]]
+    assert found == [record for record in records if len(record) < limit]
+    assert counters["too_long"] == len(records) - len(found)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
@@ -85,7 +87,7 @@ def test_ranges_hold_each_line_once_and_long_lines_are_counted(saved, text, step
 def test_encodings_and_line_ends(saved, encoding, end):
     path = saved(end.join(["Beyoncé", "", " ", "it’s"]).encode(encoding))
     assert [line for block in line_blocks(path) for line in split_lines(block).to_pylist()] == ["Beyoncé", "it’s"]
-    assert splittable(path) == (encoding not in ("utf-16", "utf-32") and end != "\r")
+    assert Source.open(path).splittable == (encoding not in ("utf-16", "utf-32") and end != "\r")
 
 
 def test_a_stray_byte_spoils_nothing_around_it(saved):
@@ -125,4 +127,4 @@ def test_loose_json_is_read_and_deep_nesting_is_counted():
     deep = b'{"a":' + b"[" * 100_000 + b"]" * 100_000 + b"}"
     counters = Counter()
     (texts,) = json_columns(b'{"a":"cut \\ud83d"}\n{"a":"x","n":NaN}\n' + deep + b"\n", [("a",)], counters)
-    assert (texts.to_pylist(), counters) == (["cut ?", "x"], {"bad_json": 1})
+    assert (texts.to_pylist(), counters) == (["cut \ufffd", "x"], {"bad_json": 1})

@@ -99,7 +99,7 @@ def test_a_bad_row_is_counted_or_named(saved, content, reason, message):
         ("one\ntwo\nthree\nkeyword\nfour\n", "no column named"),
         ("a\t1\nkeyword\t2\n", "no column named"),
         (b"PK\x03\x04", "save the table as CSV"),
-        (b"PAR1 and no more", "damaged Parquet"),
+        (b"PAR1\x15 and no more", "damaged Parquet"),
         ("keyword\nмосква\n".encode("cp1251"), "save it as UTF-8"),
         ("keyword\nparis\n".encode("utf-16-le"), "save it as UTF-8"),
     ],
@@ -152,7 +152,7 @@ def test_spans_hold_every_row_once(saved, form):
     }
     path = saved(content[form])
     layout = pickle.loads(pickle.dumps(find_layout(path, COLUMNS)))
-    spans = layout.spans(pa.OSFile(path).size(), 999)
+    spans = layout.spans(999)
     assert len(spans) > 5
     assert [
         k for span in spans for batch in layout.batches(None, span) for k in batch["keyword"].to_pylist()

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from monoseme.cli import Parser
 from monoseme.cli.query_options import add_query_options, query_options
 from monoseme.core.errors import InputError
-from monoseme.io.queries.pieces import plan, read_piece
+from monoseme.io.queries.logs import plan, read_piece
 from support.searches import records_of
 
 NOON = int(datetime(2006, 3, 13, 12, tzinfo=UTC).timestamp())
@@ -29,7 +29,7 @@ def read(tmp_path_factory):
         parser = Parser()
         add_query_options(parser)
         options, counters = query_options(parser.parse_args(flags)), Counter()
-        tables = [table for piece in plan([str(path)], options) for table in read_piece(piece, options, counters)]
+        tables = [table for piece in plan([str(path)], options) for table in read_piece(piece, counters)]
         rows = [row for table in tables for row in table.to_pylist()]
         dropped = {name.split(".")[-1]: count for name, count in counters.items() if ".dropped." in name}
         assert (counters["queries.kept"], counters["queries.read"]) == (len(rows), len(rows) + sum(dropped.values()))
@@ -171,7 +171,7 @@ def test_bad_rows_are_counted_by_reason(read, content, kept, dropped):
         ("user,time,query\n7,1.14225E+12,nokia\n", [], "cannot read a time such as '1.14225E"),
         ("user,time,query\n7,01/02/2024 10:00,nokia\n", [], "01/02/2024 can be read two ways.*--day-first"),
         ("nokia\n", ["--session-gap=0"], "session gap"),
-        ("nokia\n", ["--session-gap=long"], "not a length of time"),
+        ("nokia\n", ["--session-gap=long"], "not a duration"),
     ],
 )
 def test_doubt_ends_in_a_message(read, content, flags, message):

@@ -1,18 +1,16 @@
 """The flags that say how to read query logs."""
 
 import argparse
-import re
 from dataclasses import fields
 
-from monoseme.io.queries.options import SESSION_GAP, QueryOptions
-
-_UNIT_SECONDS = {"s": 1, "m": 60, "": 60, "h": 3600, "d": 86400}
+from monoseme.core.durations import duration_in
+from monoseme.io.queries.options import QUERY_FORMATS, SESSION_GAP, QueryOptions
 
 
 def add_query_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "query logs",
-        "Columns are found by their usual names. Name others, or give positions from 1 if there is no header.",
+        "Columns are found by their usual names. Name others, or give their positions from 1.",
     )
     group.add_argument("--query-column", metavar="NAME", help="the column of queries")
     group.add_argument("--user-column", metavar="NAME", help="the column of users")
@@ -21,6 +19,14 @@ def add_query_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--query-parameter", metavar="NAME", help="the URL parameter that holds the query (default: q, query, s...)"
     )
+    group.add_argument(
+        "--query-format", choices=QUERY_FORMATS, help="a table with a header, or a query a line (default: inferred)"
+    )
+    group.add_argument(
+        "--query-pattern",
+        metavar="REGEX",
+        help="for other logs: a pattern with the group (?P<query>...), and perhaps user, time and count",
+    )
     order = group.add_mutually_exclusive_group()
     order.add_argument("--day-first", action="store_const", const=True, help="01/02/2024 is 1 February")
     order.add_argument(
@@ -28,18 +34,12 @@ def add_query_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--session-gap",
-        type=_seconds,
-        default=SESSION_GAP,
+        type=duration_in("minutes", "--session-gap"),
         metavar="TIME",
-        help="the pause that ends a session, in minutes or with a unit, as 90s or 2h (default: 30)",
+        help=f"the pause that ends a session, as 90s or 2h; a bare number is minutes (default: {SESSION_GAP // 60}m)",
     )
 
 
 def query_options(args: argparse.Namespace) -> QueryOptions:
-    return QueryOptions(**{field.name: getattr(args, field.name) for field in fields(QueryOptions)})
-
-
-def _seconds(text: str) -> float:
-    if not (duration := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd]?)", text)):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a length of time such as 30m, 90s or 2h")
-    return float(duration[1]) * _UNIT_SECONDS[duration[2]]
+    given = {field.name: getattr(args, field.name) for field in fields(QueryOptions)}
+    return QueryOptions(**{name: value for name, value in given.items() if value is not None})

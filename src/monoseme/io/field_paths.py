@@ -1,4 +1,4 @@
-"""Paths to values inside JSON objects, such as `user.name`, `media.0.url` or `poll.options[].title`.
+"""Paths to values inside JSON objects, such as `user.name`, `media.0.url` or `poll.options.title`.
 
 A path with brackets is JMESPath (https://jmespath.org), which also filters: `facets[?type=='link'].uri`. JMESPath takes
 5 µs a search, as long as parsing a whole tweet, so keys alone are looked up directly, and it is called only for an
@@ -16,14 +16,17 @@ _KEYS = re.compile(r"[\w.]*(?=\[[^|&]*$)")
 
 
 def at(value: Any, *keys: str) -> Any:
-    """What lies under the keys, or None. A key of digits also counts into a list."""
+    """What lies under the keys, or None. In a list, digits are a place, and other keys are sought in each item."""
     for key in keys:
         if isinstance(value, dict):
             value = value.get(key)
-        elif isinstance(value, list) and key.isdecimal() and int(key) < len(value):
-            value = value[int(key)]
-        else:
+        elif not isinstance(value, list):
             return None
+        elif key.isdecimal():
+            value = value[int(key)] if int(key) < len(value) else None
+        elif key != "*":
+            found = [item[key] for item in value if isinstance(item, dict) and item.get(key) is not None]
+            value = [one for part in found for one in (part if isinstance(part, list) else [part])] or None
     return value
 
 

@@ -1,19 +1,21 @@
 """Lists of keywords: one a line, or the `keyword` column of a table."""
 
 from monoseme.core.errors import InputError
-from monoseme.io.lines import line_blocks
-from monoseme.io.tables import Column, MissingColumn, file_kind, read_batches
+from monoseme.io.formats import Source
+from monoseme.io.tables import Column, MissingColumn, read_table
 
 COLUMN = Column("keyword", aliases=("keywords",))
 
 
 def read_keywords(path: str) -> list[str]:
+    """Blank lines and comments, which begin with `#` and a space, are left out."""
+    source = Source.open(path)
     try:
-        entries = [entry for rows in read_batches(path, [COLUMN]) for entry in rows["keyword"].drop_null().to_pylist()]
+        entries = read_table(source, [COLUMN])["keyword"].drop_null().to_pylist()
     except MissingColumn:
-        entries = [line for block in line_blocks(path) for line in block.decode().splitlines()]
-        if file_kind(path) != "text" or any("\t" in entry.strip() for entry in entries):
+        entries = [line for block in source.blocks() for line in block.decode().splitlines()]
+        if source.format not in ("text", "csv") or any("\t" in entry.strip() for entry in entries):
             raise
-    if not (keywords := [keyword for entry in entries if (keyword := entry.strip())]):
+    if not (keywords := [keyword for entry in entries if (keyword := entry.strip()) and keyword[:2] != "# "]):
         raise InputError(f"{path} holds no keyword")
     return keywords

@@ -1,27 +1,32 @@
 """Text files as blocks of whole lines in UTF-8, in bounded memory."""
 
 import codecs
+import re
 from array import array
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from monoseme.core.errors import InputError
-from monoseme.io import storage
-from monoseme.io.streams import DamagedFile, compression, open_stream
+from monoseme.io.streams import STEP, DamagedFile, open_stream
 
 BLOCK_BYTES = 4 << 20
 MAX_LINE_BYTES = 16 << 20
-_STEP = 1 << 18
-_STRAY_BYTES = "monoseme.windows-1252"
-_WIDE_ENCODINGS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+WIDE_MARK = re.compile(rb"(?P<utf_32>\xff\xfe\0\0|\0\0\xfe\xff)|(?P<utf_16>\xff\xfe|\xfe\xff)")
+STRAY_BYTES = re.compile("[\udc80-\udcff]+")  # What is not UTF-8, as Python's "surrogateescape" keeps it.
+
+
+class Span(NamedTuple):
+    """A range of a file's stored bytes. By default, all."""
+
+    start: int = 0
+    stop: int | None = None
+
+
+WHOLE = Span()
 
 
 def set_aside(counters: Counter[str] | None, reason: str, problem: str, count: int = 1) -> None:
@@ -31,28 +36,81 @@ def set_aside(counters: Counter[str] | None, reason: str, problem: str, count: i
     counters[reason] += count
 
 
-def splittable(path: str) -> bool:
-    """Whether `line_blocks` can read the file in byte ranges."""
-    with storage.open_file(path) as file:
-        head = file.read(_STEP)
-    return compression(path) is None and _wide_encoding(head) is None and not _ends_lines_with_cr(head)
-
-
 def line_blocks(
     path: str,
     counters: Counter[str] | None = None,
-    start: int = 0,
-    stop: int | None = None,
+    span: Span = WHOLE,
     block_bytes: int = BLOCK_BYTES,
-    max_line_bytes: int = MAX_LINE_BYTES,
+    end: bytes = b"\n",
 ) -> Iterator[bytes]:
-    """Blocks of about `block_bytes` that end in a line feed. A `splittable` file gives the lines that begin in a range.
+    """Blocks of about `block_bytes` that hold whole lines, or whole records that close with another `end`."""
+    with open_stream(path, *span) as stream:
+        chunks = as_lines(iter(lambda: stream.read1(4 * STEP), b""))
+        yield from map(as_utf8, whole_records(chunks, path, counters, block_bytes, end))
 
-    Longer lines than the limit are set aside as `line_too_long`, and the rest of a damaged file by its reason.
-    """
-    for block in _whole_lines(path, counters, start, stop, block_bytes, max_line_bytes):
-        if block:
-            yield _as_utf8(block.removeprefix(codecs.BOM_UTF8))
+
+def whole_records(
+    chunks: Iterable[bytes],
+    name: str,
+    counters: Counter[str] | None,
+    block_bytes: int = BLOCK_BYTES,
+    end: bytes = b"\n",
+    limit: int = MAX_LINE_BYTES,
+) -> Iterator[bytes]:
+    """Gather chunks into blocks. A record past the limit is set aside, and so is the rest of a damaged file."""
+    block, whole, skipping = bytearray(), 0, False  # block[:whole] is whole records.
+    try:
+        for chunk in chunks:
+            block += chunk
+            first = block.find(end, max(len(block) - len(chunk) - len(end) + 1, whole))
+            if not skipping and (len(block) if first < 0 else first) - whole > limit:
+                reason = "line_too_long" if end == b"\n" else "too_long"
+                set_aside(counters, reason, f"{name} has a line or record of over {limit:,} bytes")
+                skipping = True
+            if skipping:  # The last few bytes may be the start of its end.
+                del block[whole : max(len(block) - len(end) + 1, whole) if first < 0 else first + len(end)]
+                skipping = first < 0
+            if first >= 0 and (last := block.rfind(end, whole)) >= 0:
+                whole = last + len(end)
+            if whole >= block_bytes:
+                yield bytes(memoryview(block)[:whole])
+                block, whole = block[whole:], 0
+    except DamagedFile as damage:
+        set_aside(counters, damage.reason, str(damage))
+        skipping = True
+    if rest := bytes(block[:whole] if skipping else block):
+        yield rest if rest.endswith(b"\n") else rest + b"\n"
+
+
+def as_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """The same text with its byte-order mark obeyed, and old Mac line ends made line feeds."""
+    first = next(chunks, b"")
+    decode = (
+        codecs.getincrementaldecoder(wide.lastgroup or "")("replace").decode
+        if (wide := WIDE_MARK.match(first))
+        else None
+    )
+    returns = ends_lines_with_cr(first)
+    for chunk in chain([first], chunks):
+        chunk = decode(chunk).encode() if decode else chunk
+        yield chunk.replace(b"\r", b"\n") if returns else chunk
+
+
+def ends_lines_with_cr(head: bytes) -> bool:
+    return b"\n" not in head and b"\r" in head[:-1]
+
+
+def as_utf8(block: bytes) -> bytes:
+    """Valid UTF-8 passes untouched. A stray byte is read as Windows-1252, and spoils nothing around it."""
+    block = block.removeprefix(codecs.BOM_UTF8)
+    try:
+        block.decode() if len(block) < STEP else _one_string(block).validate(full=True)
+    except ValueError:
+        text = block.decode(errors="surrogateescape")
+        return STRAY_BYTES.sub(
+            lambda run: run[0].encode(errors="surrogateescape").decode("cp1252", "replace"), text
+        ).encode()
+    return block
 
 
 def split_lines(block: bytes) -> pa.Array:
@@ -63,74 +121,6 @@ def split_lines(block: bytes) -> pa.Array:
     return lines.filter(pc.binary_length(pc.ascii_trim_whitespace(lines)).cast(pa.bool_()))
 
 
-def _whole_lines(
-    path: str, counters: Counter[str] | None, start: int, stop: int | None, block_bytes: int, max_line_bytes: int
-) -> Iterator[bytes]:
-    # Reading from one byte early makes the first line feed mark the first line that begins in the range.
-    position, skipping = max(start - 1, 0), start > 0
-    block, whole = bytearray(), 0  # block[:whole] is whole lines.
-    try:
-        for chunk in _chunks(path, position, min(_STEP, block_bytes, max_line_bytes)):
-            last = -1 if stop is None else chunk.find(b"\n", max(stop - 1 - position, 0))
-            position += len(chunk)
-            if last >= 0:
-                chunk = chunk[: last + 1]
-            first_end = chunk.find(b"\n") + 1
-            if len(block) - whole + (first_end - 1 if first_end else len(chunk)) > max_line_bytes and not skipping:
-                set_aside(counters, "line_too_long", f"{path} has a line of over {max_line_bytes:,} bytes")
-                del block[whole:]
-                skipping = True
-            if skipping:
-                chunk, skipping = chunk[first_end or len(chunk) :], not first_end
-            block += chunk
-            whole = block.rfind(b"\n", len(block) - len(chunk)) + 1 or whole
-            if last >= 0:
-                break
-            if whole >= block_bytes:
-                yield bytes(memoryview(block)[:whole])
-                block, whole = block[whole:], 0
-    except DamagedFile as damage:
-        set_aside(counters, damage.reason, str(damage))
-        del block[whole:]
-    yield bytes(block) + b"\n" * (len(block) > whole)
-
-
-def _chunks(path: str, start: int, size: int) -> Iterator[bytes]:
-    """The file's bytes, with its byte-order mark obeyed and old Mac line ends made line feeds."""
-    with open_stream(path, start) as stream:
-        head = b"" if start else stream.peek()
-        chunks: Iterator[bytes] = iter(lambda: stream.read1(size), b"")
-        if encoding := _wide_encoding(head):
-            chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
-        if _ends_lines_with_cr(head):
-            chunks = (chunk.replace(b"\r", b"\n") for chunk in chunks)
-        yield from chunks
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    return next((encoding for mark, encoding in _WIDE_ENCODINGS.items() if head.startswith(mark)), None)
-
-
-def _ends_lines_with_cr(head: bytes) -> bool:
-    return b"\r" in head[:-1] and b"\n" not in head
-
-
-def _as_utf8(block: bytes) -> bytes:
-    """Valid UTF-8 passes untouched. A stray byte is read as Windows-1252, and spoils nothing around it."""
-    try:
-        _one_string(block).validate(full=True)
-    except pa.ArrowInvalid:
-        return block.decode(errors=_STRAY_BYTES).encode()
-    return block
-
-
 def _one_string(block: bytes) -> pa.Array:
     """Unlike `pa.array`, this neither copies the block nor imports pandas."""
     return pa.StringArray.from_buffers(1, pa.py_buffer(array("i", (0, len(block)))), pa.py_buffer(block))
-
-
-def _read_stray_bytes(error: Any) -> tuple[str, int]:
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(_STRAY_BYTES, _read_stray_bytes)

@@ -1,6 +1,5 @@
 """Reads contexts from tables, lines of text, e-mail and Senseval-2 XML."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -8,12 +7,13 @@ import pyarrow as pa
 
 from monoseme.core.errors import InputError
 from monoseme.io import storage
+from monoseme.io.columns import match
 from monoseme.io.contexts.mail import read_folder, read_mbox
 from monoseme.io.contexts.records import Record
 from monoseme.io.contexts.senseval import read_senseval
+from monoseme.io.formats import Source, say
 from monoseme.io.lines import line_blocks
-from monoseme.io.tables import Column, file_kind, read_batches, read_head
-from monoseme.io.tables.columns import match
+from monoseme.io.tables import Column, read_batches
 
 __all__ = ["FORMATS", "Record", "read_contexts"]
 
@@ -25,9 +25,7 @@ COLUMNS = (
     Column("end", required=False, type=pa.int64()),
     Column("label", ("sense", "gold"), required=False),
 )
-_XML = re.compile(rb"\s*<(\?xml|!DOCTYPE|!--|corpus|lexelt|instance)")
-_MBOX = re.compile(rb"From \S+.*\n[\w-]+:")
-_TABLE_NAME = re.compile(r"\.([ct]sv|jsonl|ndjson|parquet)(\.\w+)?$", re.IGNORECASE)
+_FORMS = {"xml": "senseval", "mbox": "mbox"} | dict.fromkeys(("csv", "json", "jsonl", "parquet"), "table")
 _LEAST_READ_SHARE = 0.5
 
 
@@ -60,23 +58,13 @@ def describe(counters: Counter[str]) -> str:
 
 
 def _form(files: list[str]) -> str:
-    first = files[0]
     if len(files) > 1:
-        return "table" if _TABLE_NAME.search(first) else "folder"
-    if file_kind(first) != "text":
-        return "table"
-    head = read_head(first)
-    if _XML.match(head):
-        return "senseval"
-    if _MBOX.match(head):
-        return "mbox"
-    return "table" if _TABLE_NAME.search(first) or _has_header(head) else "lines"
-
-
-def _has_header(head: bytes) -> bool:
-    """Whether the first line names a text column. Prose further down may do so by chance."""
-    cells = re.split(r"[,;|\t]", head.decode().strip().partition("\n")[0])
-    return "text" in match(COLUMNS, cells)
+        return "table" if files[0].lower().endswith((".csv", ".tsv", ".jsonl", ".parquet")) else "folder"
+    source = Source.open(files[0], columns=COLUMNS)
+    has_header = match(COLUMNS[1:2], source.head.decode().split("\n", 1)[:1])  # Of one column.
+    form = _FORMS.get(source.format, "table" if has_header else "lines")
+    say(f"{source.path}: {source}" + ", in which each line is a context (see --format)" * (form == "lines"))
+    return form
 
 
 def _read(path: str, form: str, target: str | None, counters: Counter[str]) -> Iterator[Record]:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import pyarrow as pa
 from resiliparse.extract.html2text import extract_plain_text
@@ -11,8 +10,9 @@ from resiliparse.parse.encoding import bytes_to_str, detect_encoding, map_encodi
 from resiliparse.parse.html import HTMLTree
 
 from monoseme.io.crawl.records import MAX_DOCUMENT_BYTES, Document, tabulate
+from monoseme.io.layouts import Layout
+from monoseme.io.lines import Span
 from monoseme.io.streams import open_stream
-from monoseme.io.tables import Span
 
 MAX_TAGS = 100_000
 MAX_DEPTH = 512  # As in Chromium. Extraction takes time that grows with the square of the depth.
@@ -21,19 +21,15 @@ _STYLE_TAG = re.compile(r"<(/?)(b|big|code|em|font|i|nobr|s|small|strike|strong|
 _TOO_DEEP = ">".join("*" * (MAX_DEPTH + 1))
 
 
-@dataclass(frozen=True)
-class HtmlFile:
+class HtmlFile(Layout):
     """One saved page."""
 
-    path: str
+    boundary, text_share, holds_gil = None, 0.1, True
 
-    def spans(self, size: int, span_bytes: int) -> list[Span]:
-        return [Span()]
-
-    def batches(self, dropped: Counter[str], span: Span) -> Iterator[pa.Table]:
-        with open_stream(self.path) as stream:
+    def read(self, counters: Counter[str] | None, span: Span) -> Iterator[pa.Table]:
+        with open_stream(path := self.source.path) as stream:
             body = stream.read(MAX_DOCUMENT_BYTES + 1)
-        return tabulate(["too_long" if len(body) > MAX_DOCUMENT_BYTES else web_page(self.path, decode(body))], dropped)
+        return tabulate(["too_long" if len(body) > MAX_DOCUMENT_BYTES else web_page(path, decode(body))], counters)
 
 
 def decode(body: bytes, charset: str | None = None) -> str:

@@ -5,52 +5,57 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import pyarrow as pa
 from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
 
-from monoseme.io.crawl.cuts import Boundary, record_spans, record_starts
 from monoseme.io.crawl.pages import decode, web_page
 from monoseme.io.crawl.records import MAX_DOCUMENT_BYTES, Document, tabulate
-from monoseme.io.streams import DamagedFile, StoredFile, compression, open_stream
-from monoseme.io.tables import Span
+from monoseme.io.formats import Source
+from monoseme.io.layouts import Boundary, Layout
+from monoseme.io.lines import WHOLE, Span
+from monoseme.io.streams import DamagedFile, StoredFile, open_stream
 
 MAX_REPAIRS = 1000  # After so many damaged places in one span, the rest of it is given up.
-_RECORD = Boundary(rb"", rb"WARC/\d\.\d\d?\r\n")
 _PAYLOADS = (WarcRecordType.response, WarcRecordType.resource, WarcRecordType.conversion)
 _HTML_TYPES = {"text/html", "application/xhtml+xml", ""}
 _MARKUP = re.compile(rb"[\s\xef\xbb\xbf]*<[!?a-zA-Z]")
 _HTTP_RECORD = b"WARC/1.1\r\nContent-Type: application/http\r\nContent-Length: %d\r\n\r\n%b"
 _RECORDS_THAT_CONFIRM_A_CUT = 8
-_FIRST_MEMBER_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
-class Warc:
+class Warc(Layout):
     """An archive. Its documents are the records of type response, resource and conversion."""
 
-    path: str
+    bare_line_feeds: bool  # As in ClueWeb09. The parser then passes over junk, so it is not allowed to elsewhere.
+    boundary, text_share, holds_gil = Boundary(rb"", rb"WARC/\d\.\d\d?\r?\n\w"), 0.1, True
 
-    def spans(self, size: int, span_bytes: int) -> list[Span]:
-        return (
-            record_spans(self.path, _RECORD, size, span_bytes, self._starts_records) if self._seekable() else [Span()]
-        )
+    @staticmethod
+    def of(source: Source) -> "Warc":
+        layout = Wet if b"WARC-Type: conversion" in source.head else Warc
+        return layout(source, bool(re.match(rb"\s*WARC/[\d.]+\n", source.head)))
 
-    def batches(self, dropped: Counter[str], span: Span) -> Iterator[pa.Table]:
-        return tabulate(self._documents(span) if self._seekable() else self._unpacked_documents(), dropped)
+    def splittable(self) -> bool:
+        return self.source.compression is None or (self.source.compression == "gzip" and super().splittable())
 
-    def _seekable(self) -> bool:
-        """Whether reading can start at any record, as when each is gzipped alone."""
-        codec = compression(self.path)
-        return codec is None or (codec == "gzip" and any(record_starts(self.path, _RECORD, 1, _FIRST_MEMBER_BYTES)))
+    def cut(self, start: int, stop: int) -> int | None:
+        return next(filter(self._starts_records, self.record_starts(start, stop)), None)
+
+    def read(self, counters: Counter[str] | None, span: Span) -> Iterator[pa.Table]:
+        return tabulate(self._documents(span) if span != WHOLE or self.splittable() else self._unpacked(), counters)
+
+    def _records(self, file: StoredFile, start: int) -> ArchiveIterator:
+        file.seek(start)
+        return ArchiveIterator(file, parse_http=False, quirks_mode=self.bare_line_feeds)
 
     def _starts_records(self, offset: int) -> bool:
         """Tell a record's start from a page that quotes one, by whether further records follow it."""
-        with StoredFile(self.path) as file:
+        with StoredFile(self.source.path) as file:
             try:
-                for _ in islice(_records(file, offset), _RECORDS_THAT_CONFIRM_A_CUT):
+                for _ in islice(self._records(file, offset), _RECORDS_THAT_CONFIRM_A_CUT):
                     pass
             except OSError:
                 file.check()
@@ -59,12 +64,12 @@ class Warc:
 
     def _documents(self, span: Span) -> Iterator[Document | str]:
         """Read on from the next record start after each damaged place."""
-        with StoredFile(self.path, span.stop) as file:
+        with StoredFile(self.source.path, span.stop) as file:
             start, stop, in_damage = span.start, file.stop, False
             for _ in range(MAX_REPAIRS):
                 last = start
                 try:
-                    for record in _records(file, start):
+                    for record in self._records(file, start):
                         last = record.stream_pos
                         yield from _payload(record)
                         in_damage = False
@@ -73,23 +78,24 @@ class Warc:
                     file.check()
                     if not in_damage:
                         yield "damaged_record"
-                start, in_damage = next(record_starts(self.path, _RECORD, last + 1, stop), stop), True
+                start, in_damage = next(self.record_starts(last + 1, stop), stop), True
             yield "cut_off_file"
 
-    def _unpacked_documents(self) -> Iterator[Document | str]:
+    def _unpacked(self) -> Iterator[Document | str]:
         """Unpack an archive that was compressed as a whole, so that a bad record in it can be stepped over."""
-        with tempfile.NamedTemporaryFile(suffix=".warc") as plain, open_stream(self.path) as stream:
+        with tempfile.NamedTemporaryFile(suffix=".warc") as plain, open_stream(self.source.path) as stream:
             try:
                 plain.writelines(iter(stream.read1, b""))
             except DamagedFile as damage:
                 yield damage.reason
             plain.flush()
-            yield from Warc(plain.name)._documents(Span())
+            yield from replace(self, source=self.source._replace(path=plain.name, compression=None))._documents(WHOLE)
 
 
-def _records(file: StoredFile, start: int) -> ArchiveIterator:
-    file.seek(start)
-    return ArchiveIterator(file, parse_http=False)
+class Wet(Warc):
+    """An archive of ready text."""
+
+    text_share, holds_gil = 1.0, False
 
 
 def _payload(record: WarcRecord) -> Iterator[Document | str]:

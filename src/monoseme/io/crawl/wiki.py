@@ -4,79 +4,65 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 from xml.etree import ElementTree
 
 import pyarrow as pa
 
-from monoseme.io.crawl.cuts import Boundary, record_spans
-from monoseme.io.crawl.records import Document, split_records, tabulate
-from monoseme.io.crawl.wikitext import prose, unescape
-from monoseme.io.lines import line_blocks, splittable
-from monoseme.io.streams import DamagedFile, open_stream
-from monoseme.io.tables import Span
+from monoseme.io.crawl.records import Document, tabulate
+from monoseme.io.crawl.wikitext import page_title, read_wikitext, unescape
+from monoseme.io.formats import Source
+from monoseme.io.layouts import Boundary, Layout
+from monoseme.io.lines import Span
 
 _ARTICLE_FOLDER = re.compile(rb"<base>([^<]*/)")
+_REDIRECT = re.compile(r"\s*#REDIRECT\W*?\[\[([^\[\]|]*)", re.IGNORECASE)  # Older dumps have no element for it.
 _DOC = re.compile(r'[^\n]*?url="(?P<url>[^"\n]*)" title="(?P<title>[^\n]*)">\r?\n(?P<text>.*)</doc>', re.DOTALL)
 _LINK_TAG = re.compile(r'<a href="[^"<>]*">|</a>')
 
 
 @dataclass(frozen=True)
-class Dump:
+class Dump(Layout):
     """A MediaWiki export. Each page is parsed alone, so that a bad one costs no other."""
 
-    path: str
     article_folder: str
+    links: bool
+    boundary, text_share, holds_gil = Boundary(b"", b"<page>"), 0.4, True
 
     @classmethod
-    def of(cls, path: str, head: bytes) -> "Dump":
-        base = _ARTICLE_FOLDER.search(head)
-        return cls(path, base[1].decode() if base else "")
+    def of(cls, source: Source, links: bool) -> "Dump":
+        base = _ARTICLE_FOLDER.search(source.head)
+        return cls(source, base[1].decode() if base else "", links)
 
-    def spans(self, size: int, span_bytes: int) -> list[Span]:
-        return record_spans(self.path, Boundary(b"", b"<page>"), size, span_bytes)
-
-    def batches(self, dropped: Counter[str], span: Span) -> Iterator[pa.Table]:
-        pages = split_records(self._chunks(dropped, span), b"<page>", dropped)
-        next(pages, None)  # What comes before the first page.
-        return tabulate(map(self._article, pages), dropped)
-
-    def _chunks(self, dropped: Counter[str], span: Span) -> Iterator[bytes]:
-        with open_stream(self.path, *span) as stream:
-            try:
-                yield from iter(stream.read1, b"")
-            except DamagedFile as damage:
-                dropped[damage.reason] += 1
+    def read(self, counters: Counter[str] | None, span: Span) -> Iterator[pa.Table]:
+        blocks = self.source.blocks(counters, span, end=b"</page>")
+        return tabulate((self._article(page) for block in blocks for page in block.split(b"<page>")[1:]), counters)
 
     def _article(self, xml: bytes) -> Document | str:
-        content, end, _ = xml.partition(b"</page>")
         try:
-            page = ElementTree.fromstring((b"<page>" + content + end).decode(errors="replace"))
+            page = ElementTree.fromstring(b"".join((b"<page>", *xml.partition(b"</page>")[:2])))
         except ElementTree.ParseError:
             return "damaged_record"
         if page.findtext("ns", "0") != "0":
             return "not_an_article"
-        if page.find("redirect") is not None:
-            return "redirect"
-        title = page.findtext("title", "")
-        text = prose(page.findtext("revision[last()]/text", ""))
-        return Document(self.article_folder + title.replace(" ", "_"), title, text)
+        title, wikitext = page.findtext("title", ""), page.findtext("revision[last()]/text", "")
+        marked, written = page.find("redirect"), _REDIRECT.match(wikitext)
+        if marked is not None or written:
+            target = page_title((marked is not None and marked.get("title")) or (written[1] if written else ""))
+            return Document("", title, "", redirect=target) if target else "redirect"
+        text, links, lists_senses = read_wikitext(wikitext, self.links)
+        url = self.article_folder + title.replace(" ", "_")
+        return Document(url, title, text, lists_senses or title.endswith("(disambiguation)"), links)
 
 
-@dataclass(frozen=True)
-class Extracted:
+class Extracted(Layout):
     """WikiExtractor's `<doc>` elements, which look like XML but are not."""
 
-    path: str
+    boundary = Boundary(b"\n", b"<doc ")
 
-    def spans(self, size: int, span_bytes: int) -> list[Span]:
-        return (
-            record_spans(self.path, Boundary(b"\n", b"<doc "), size, span_bytes) if splittable(self.path) else [Span()]
-        )
-
-    def batches(self, dropped: Counter[str], span: Span) -> Iterator[pa.Table]:
-        docs = split_records(chain([b"\n"], line_blocks(self.path, dropped, *span)), b"\n<doc ", dropped)
-        return tabulate((_extracted(doc.decode()) for doc in docs if doc.strip()), dropped)
+    def read(self, counters: Counter[str] | None, span: Span) -> Iterator[pa.Table]:
+        blocks = self.source.blocks(counters, span, end=b"</doc>")
+        docs = (doc for block in blocks for doc in f"\n{block.decode()}".split("\n<doc "))
+        return tabulate((_extracted(doc) for doc in docs if doc.strip()), counters)
 
 
 def _extracted(element: str) -> Document | str:

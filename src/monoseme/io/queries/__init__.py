@@ -1,1 +1,1 @@
-"""Search logs. `pieces.plan` cuts the files into pieces of work, and `pieces.read_piece` reads one."""
+"""Search logs: `logs.plan` cuts the files into pieces of work, and `logs.read_piece` reads one."""

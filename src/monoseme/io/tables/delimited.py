@@ -5,83 +5,115 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
-from itertools import product
+from itertools import zip_longest
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from monoseme.io.lines import MAX_LINE_BYTES, line_blocks, set_aside, splittable
-from monoseme.io.tables.columns import Column, match, require
-from monoseme.io.tables.spans import Span, byte_spans
+from monoseme.core.errors import InputError
+from monoseme.io.columns import Column, match, require
+from monoseme.io.formats import DELIMITERS, Source, cells
+from monoseme.io.layouts import TableLayout
+from monoseme.io.lines import MAX_LINE_BYTES, Span, set_aside
+from monoseme.io.streams import STEP, open_stream
 from monoseme.io.tables.values import only
 
-DELIMITERS = ",\t;|"
 HEADER_LINES = 50  # The header is sought in so many lines.
 _MAX_TITLE_LINES = 4
 _NO_DELIMITER = "\x1f"  # Under a header of one name, commas are text.
 _COMMENT = re.compile(r"\s*(#(\W|$)|```|$)")
 _NUMERIC = re.compile(r"\d[\d\WTZ]*")
-_MAX_HEADER_CHARS = 1 << 16
-_MAX_QUOTED_BYTES = 1 << 20
-
-csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+_LONE_QUOTE = re.compile(rb'(?:[^"]++|"")*+"(.)', re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Delimited:
-    """Where a delimited file keeps the wanted columns."""
+class Delimited(TableLayout):
+    """Where a delimited file keeps the wanted columns. One that has no header has an empty one."""
 
-    path: str
     delimiter: str
     width: int
     positions: Mapping[str, int]
-    header: tuple[str, ...] = ()
-    lines_above: int = 0
-    quoted: bool = True  # Raw tab-separated logs hold quotation marks as text.
-    may_span_lines: bool = False
-    padded: bool = False  # A space follows each delimiter.
+    lines_above: int
+    quoted: bool  # Raw tab-separated logs hold quotation marks as text.
+    padded: bool  # A space follows each delimiter.
+    max_quoted_bytes: int
 
     @classmethod
-    def under_header(cls, path: str, head: bytes, columns: Sequence[Column]) -> "Delimited":
+    def of(cls, source: Source, columns: Sequence[Column]) -> "Delimited":
         """Take as the header the line, and as the delimiter the mark, that give the most of the wanted columns."""
-        lines = [line[:_MAX_HEADER_CHARS] for line in head.decode().split("\n", HEADER_LINES)[:HEADER_LINES]]
+        lines = first_lines(source)
+        if places := {column.name: int(column.names[0]) - 1 for column in columns if column.names[0].isdecimal()}:
+            return cls._by_position(source, places, [column for column in columns if column.name not in places])
 
         def merit(candidate: tuple[int, str]) -> tuple[int, bool, bool]:
             number, mark = candidate
             header = cells(lines[number], mark)
             matches = len(match(columns, header))
-            if matches == 1 and _looks_like_data(header, mark, lines[:number], lines[number + 1 :]):
+            if matches == 1 and _looks_like_data(header, mark, lines, number, titled=source.format == "csv"):
                 return -1, False, False
             return matches, sum(map(bool, header)) > 1, len(header) > 1
 
-        number, mark = max(product(range(len(lines)), DELIMITERS), key=merit)
-        header = tuple(cells(lines[number], mark))
-        layout = cls.without_header(path, head, mark, len(header), require(path, columns, header), number + 1)
-        return replace(layout, header=header, padded=f"{mark} " in lines[number])
+        candidates = [(n, mark) for n, line in enumerate(lines) for mark in DELIMITERS if mark in line or mark == ","]
+        number, mark = best = max(candidates, key=merit)
+        header = cells(lines[number], mark) if merit(best)[0] >= 0 else []
+        return cls.at(source, mark, len(header), require(source.path, columns, header), number + 1, header)
 
     @classmethod
-    def without_header(
-        cls, path: str, head: bytes, delimiter: str, width: int, positions: Mapping[str, int], lines_above: int
+    def _by_position(cls, source: Source, places: dict[str, int], others: list[Column]) -> "Delimited":
+        """The first row is a header if it names a column, or has words above a column of numbers."""
+        lines = first_lines(source)
+        mark = usual_delimiter(lines) or "\t"
+        number = next((n for n, line in enumerate(lines) if not is_comment(line) and mark in line.strip(mark)), 0)
+        first, *rows = [cells(line, mark) for line in lines[number:] if not is_comment(line)] or [[]]
+        width = max(map(len, [first, *rows]))
+        if not all(0 <= place < width for place in places.values()):
+            raise InputError(f"{source.path}: column positions must be from 1 to {width}")
+        numbers = any(mostly(map(_NUMERIC.fullmatch, column)) for column in zip_longest(*rows, fillvalue=""))
+        named = match([*others, *map(Column, places)], first)
+        header = first if (numbers or named) and not any(map(_NUMERIC.fullmatch, first)) else []
+        free = ["\0" * (place in places.values()) or name for place, name in enumerate(header)]
+        found = require(source.path, others, free) if any(c.required for c in others) else match(others, free)
+        return cls.at(source, mark, width, found | places, number + bool(header), header)
+
+    @classmethod
+    def at(
+        cls, source: Source, mark: str, width: int, places: Mapping[str, int], above: int, header: Sequence[str] = ()
     ) -> "Delimited":
-        quoted = delimiter != "\t" or _well_quoted(next(_whole_records([head])), delimiter)
-        delimiter = delimiter if width > 1 else _NO_DELIMITER
-        return cls(path, delimiter, width, positions, (), lines_above, quoted, quoted and b'"' in head)
+        quoted = mark != "\t" or _well_quoted(next(_whole_records([source.head])), mark)
+        header = (*header, *[""] * (width - len(header))) if header else ()
+        names = {name: header[place] if header else f"column {place + 1}" for name, place in places.items()}
+        padded = bool(header) and f"{mark} " in first_lines(source)[above - 1]
+        # Proving that no quote is open takes a look this far ahead, so it is kept short where quotes are rare.
+        reach = MAX_LINE_BYTES if b'"' in source.head else 1 << 20
+        mark = mark if width > 1 else _NO_DELIMITER
+        return cls(source._replace(format="csv"), header, names, mark, width, places, above, quoted, padded, reach)
 
-    @property
-    def found(self) -> frozenset[str]:
-        return frozenset(self.positions)
+    def notes(self) -> list[str]:
+        return [note + f", from line {self.lines_above + 1}" * (self.lines_above > 1) for note in super().notes()]
 
-    def spans(self, size: int, span_bytes: int) -> list[Span]:
-        return byte_spans(size, span_bytes) if not self.may_span_lines and splittable(self.path) else [Span()]
+    def cut(self, start: int, stop: int) -> int | None:
+        """A line's start is outside quotes if the next quote that is not doubled cannot be a closing one."""
+        if not self.quoted:
+            return super().cut(start, stop)
+        for size in (STEP, 2 * self.max_quoted_bytes):
+            with open_stream(self.source.path, start, min(start + size, self.source.size)) as stream:
+                text = stream.read()
+            line, quote = text.find(b"\n") + 1, None
+            while line and (quote := _LONE_QUOTE.match(text, line)) and quote[1] in f"{self.delimiter}\r\n".encode():
+                line = text.find(b"\n", quote.start(1)) + 1
+            if line and (
+                quote or len(text) - line >= self.max_quoted_bytes or (len(text) < size and text[-1:] != b'"')
+            ):
+                return start + line if start + line < stop else None
+        return None
 
-    def batches(self, counters: Counter[str] | None, span: Span) -> Iterator[pa.Table]:
-        blocks = _without_lines(line_blocks(self.path, counters, *span), 0 if span.start else self.lines_above)
-        for block in _whole_records(blocks) if self.quoted else blocks:
-            table = self._regular_rows(block) or self._irregular_rows(block, counters)
-            yield self._wanted(table)
+    def read(self, counters: Counter[str] | None, span: Span) -> Iterator[pa.Table]:
+        blocks = _without_lines(self.source.blocks(counters, span), 0 if span.start else self.lines_above)
+        for block in filter(None, _whole_records(blocks) if self.quoted else blocks):
+            yield self._wanted(self._regular_rows(block) or self._irregular_rows(block, counters))
 
     def _regular_rows(self, block: bytes) -> pa.Table | None:
         """Arrow's reading of a block, unless a row has the wrong width or a stray quote would swallow others."""
@@ -106,9 +138,7 @@ class Delimited:
             if len(row) == self.width:
                 rows.append(row)
             elif any(cell.strip() for cell in row[self.width :]):
-                problem = (
-                    f"{self.path} has a row of {len(row)} fields, not {self.width}: {self.delimiter.join(row)[:60]!r}"
-                )
+                problem = f"{self.source.path} has a row of {len(row)} fields, not {self.width}: {self.delimiter.join(row)[:60]!r}"
                 set_aside(counters, "extra_fields", problem)
             elif not is_comment(self.delimiter.join(row)):
                 rows.append((row + [""] * self.width)[: self.width])
@@ -125,9 +155,18 @@ class Delimited:
         return pa.table({name: only(column, pc.not_equal(column, "")) for name, column in columns.items()})
 
 
-def cells(line: str, delimiter: str) -> list[str]:
-    """The fields of one line, without the space around them."""
-    return [cell.strip() for cell in next(csv.reader([line.replace("\r", "")], delimiter=delimiter), [])]
+def first_lines(source: Source) -> list[str]:
+    return [line.decode() for line in source.head.split(b"\n", HEADER_LINES)[:HEADER_LINES]]
+
+
+def usual_delimiter(lines: Sequence[str]) -> str | None:
+    """The mark that most lines hold, if there is one. Those that are rarer in text go first."""
+    return next((mark for mark in "\t;|," if mostly(mark in line for line in lines if not is_comment(line))), None)
+
+
+def mostly(truths: Iterable[object]) -> bool:
+    found = list(map(bool, truths))
+    return any(found) and sum(found) >= 0.75 * len(found)
 
 
 def is_comment(line: str) -> bool:
@@ -135,13 +174,18 @@ def is_comment(line: str) -> bool:
     return bool(_COMMENT.match(line))
 
 
-def _looks_like_data(row: Sequence[str], delimiter: str, above: Sequence[str], below: Sequence[str]) -> bool:
-    """Whether a row that has one wanted name is, after all, a record that happens to say "search" or "text"."""
-    records_above = sum(not is_comment(line) for line in above)
-    if len(row) > 1:
-        alike = [delimiter in line for line in below if not is_comment(line)]
-        return records_above > 0 and (any(map(_NUMERIC.fullmatch, row)) or 4 * sum(alike) < len(alike))
-    return records_above > (_MAX_TITLE_LINES if above and is_comment(above[-1]) else 1)
+def _looks_like_data(row: Sequence[str], delimiter: str, lines: Sequence[str], number: int, titled: bool) -> bool:
+    """Whether a row that has one wanted name is, after all, a record that happens to say "search" or "keyword".
+
+    Above one column, a title cannot be told from entries, except in a `titled` file where a blank line follows it.
+    """
+    above = sum(not is_comment(line) for line in lines[:number])
+    if len(row) == 1:
+        return above > (_MAX_TITLE_LINES if titled and number and is_comment(lines[number - 1]) else 0)
+    alike = [delimiter in line for line in lines[number + 1 :] if not is_comment(line)]
+    if above and any(map(_NUMERIC.fullmatch, row)):
+        return True
+    return (above > 0 or f"{delimiter} " in lines[number]) and 2 * sum(alike) <= len(alike) > 0
 
 
 def _without_row(table: pa.Table, row: Sequence[str]) -> pa.Table:
@@ -173,10 +217,10 @@ def _whole_records(blocks: Iterable[bytes]) -> Iterator[bytes]:
     for block in blocks:
         block = held + block
         end, is_open = len(block), block.count(b'"') % 2
-        while is_open and len(block) - end <= _MAX_QUOTED_BYTES:
+        while is_open and len(block) - end <= MAX_LINE_BYTES:
             line = block.rfind(b"\n", 0, block.rfind(b'"', 0, end)) + 1
             end, is_open = line, is_open ^ block.count(b'"', line, end) % 2
-        end = end if len(block) - end <= _MAX_QUOTED_BYTES else len(block)
+        end = end if len(block) - end <= MAX_LINE_BYTES else len(block)
         yield block[:end]
         held = block[end:]
     yield held
@@ -186,6 +230,8 @@ def _records(text: str, delimiter: str, quoted: bool) -> Iterator[list[str]]:
     """The rows of a block. Where quotes do not pair up they are text, so the lines that they cover stay rows."""
     lines = io.StringIO(text, newline="").readlines()
     done = 0
+    if len(text) > csv.field_size_limit() and quoted:
+        csv.field_size_limit(max(len(text), MAX_LINE_BYTES))  # Python has only this one limit, of 128 KB at first.
     while done < len(lines):
         stop = len(lines)
         if quoted:

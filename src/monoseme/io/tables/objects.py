@@ -1,62 +1,80 @@
-"""JSON Lines, or one JSON array of objects, as a table."""
+"""JSON Lines, or one JSON document that lists objects, as a table."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from monoseme.core.errors import InputError
-from monoseme.io.json_lines import KeyPath, json_columns, json_objects, object_columns
-from monoseme.io.lines import line_blocks, set_aside, splittable
-from monoseme.io.tables.columns import Column, plain_name, require
-from monoseme.io.tables.spans import Span, byte_spans
+from monoseme.io.columns import Column, match, plain_name, require
+from monoseme.io.field_paths import at
+from monoseme.io.formats import HEAD_BYTES, Source
+from monoseme.io.layouts import TableLayout
+from monoseme.io.lines import Span, set_aside
+from monoseme.io.tables.json_lines import KeyPath, json_columns, json_objects, object_columns
 
-MAX_DOCUMENT_BYTES = 64 << 20
 _MAX_DEPTH = 4
 
 
 @dataclass(frozen=True)
-class Objects:
+class Objects(TableLayout):
     """The keys under which a file's objects keep each wanted column. The first that an object has gives its value."""
 
-    path: str
     keys: Mapping[str, Sequence[KeyPath]]
-    found: frozenset[str]
-    one_document: bool
+    wrapper: KeyPath = ()  # Where one document keeps its list, as an API's answer does.
 
     @classmethod
-    def of(cls, path: str, head: bytes, columns: Sequence[Column]) -> "Objects":
-        bad_lines: Counter[str] = Counter()
-        records = list(json_objects(head, bad_lines))
-        one_document = head.lstrip().startswith(b"[") or (head.split(None, 1)[0] == b"{" and not records)
-        seen = list(dict.fromkeys(_key_paths(_document(path, bad_lines) if one_document else records)))
-        names = [".".join(keys) for keys in seen]
-        found = require(path, columns, names) if seen or not one_document else {}
+    def of(cls, source: Source, columns: Sequence[Column]) -> "Objects":
+        wrapper: KeyPath = ()
+        if source.format == "json":
+            records = _listed(source, wrapper, Counter())
+        else:
+            records = list(json_objects(source.head[: source.head.find(b"\n", HEAD_BYTES) + 1 or None], Counter()))
+        seen = list(dict.fromkeys(_key_paths(records)))
+        alone = len(records) == 1 and (source.format == "json" or len(source.head) >= source.size or source.is_whole)
+        if alone and (lists := [keys for keys in seen if _fills(at(records[0], *keys), records[0], columns)]):
+            source, wrapper = source._replace(format="json"), lists[0]
+            seen = list(dict.fromkeys(_key_paths(_listed(source, wrapper, Counter()))))
+        header = tuple(".".join(keys) for keys in seen)
+        found = require(source.path, columns, header) if seen or source.format != "json" else {}
         keys = {}
         for column in columns:
             others = {seen[place] for name, place in found.items() if name != column.name}
-            spelled = [k for name in column.names for k in seen if plain_name("".join(k)) == plain_name(name)]
+            spelled = [k for name in column.names for k in seen if plain_name(".".join(k)) == plain_name(name)]
             # Optional keys may first appear after the lines that were looked at.
             keys[column.name] = _innermost([k for k in spelled if k not in others]) or [(column.names[0],)]
-        return cls(path, keys, frozenset(found), one_document)
+        return cls(source, header, {name: header[place] for name, place in found.items()}, keys, wrapper)
 
-    def spans(self, size: int, span_bytes: int) -> list[Span]:
-        return byte_spans(size, span_bytes) if not self.one_document and splittable(self.path) else [Span()]
+    def splittable(self) -> bool:
+        return self.source.format == "jsonl" and self.source.splittable
 
-    def batches(self, counters: Counter[str] | None, span: Span) -> Iterator[pa.Table]:
+    def read(self, counters: Counter[str] | None, span: Span) -> Iterator[pa.Table]:
         paths = list(dict.fromkeys(path for choices in self.keys.values() for path in choices))
-        if self.one_document:
-            batches: Iterable = [object_columns(_document(self.path, counters), paths)]
+        if self.source.format == "json":
+            batches: Iterable = [object_columns(_listed(self.source, self.wrapper, counters), paths)]
         else:
-            batches = (
-                json_columns(block, paths, counters, self.path) for block in line_blocks(self.path, counters, *span)
-            )
+            batches = (json_columns(b, paths, counters, self.source.path) for b in self.source.blocks(counters, span))
         for batch in batches:
             values = dict(zip(paths, batch, strict=True))
             yield pa.table({name: pc.coalesce(*map(values.get, choices)) for name, choices in self.keys.items()})
+
+
+def first_keys(source: Source) -> list[KeyPath]:
+    """The keys on the first line, if the source is a small file of several JSON Lines."""
+    line, _, rest = source.head.partition(b"\n") if source.is_whole and source.format == "jsonl" else (b"", b"", b"")
+    return list(_key_paths(json_objects(line, Counter()))) if rest or b"[{" not in line.replace(b" ", b"") else []
+
+
+def _fills(value: Any, wrapper: dict, columns: Sequence[Column]) -> bool:
+    """Whether a value is a list of objects that have the columns which the object around them lacks."""
+    if not (isinstance(value, list) and value and isinstance(value[0], dict)):
+        return False
+    inner = match(columns, [".".join(keys) for keys in _key_paths(value[:1])])
+    outer = match(columns, [key for key, field in wrapper.items() if not isinstance(field, list | dict)])
+    needed = {column.name for column in columns if column.required}
+    return needed <= inner.keys() and not needed <= outer.keys() if needed else len(inner) > len(outer)
 
 
 def _innermost(paths: Sequence[KeyPath]) -> list[KeyPath]:
@@ -72,20 +90,10 @@ def _key_paths(records: Iterable[dict], above: KeyPath = ()) -> Iterator[KeyPath
                 yield from _key_paths([value], (*above, key))
 
 
-def _document(path: str, counters: Counter[str] | None) -> list[dict]:
-    text = bytearray()
-    for block in line_blocks(path, max_line_bytes=MAX_DOCUMENT_BYTES):
-        text += block
-        if len(text) > MAX_DOCUMENT_BYTES:
-            raise InputError(
-                f"{path} is one JSON document of over {MAX_DOCUMENT_BYTES >> 20} MB: save it as JSON Lines"
-            )
-    try:
-        document = orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        raise InputError(f"{path} is neither JSON nor JSON Lines: {error}") from error
+def _listed(source: Source, wrapper: KeyPath, counters: Counter[str] | None) -> list[dict]:
+    document = at(source.document(), *wrapper)
     items = document if isinstance(document, list) else [document]
     records = [item for item in items if isinstance(item, dict)]
-    if len(records) < len(items):
-        set_aside(counters, "bad_json", f"{path} lists something that is not a JSON object", len(items) - len(records))
+    if others := len(items) - len(records):
+        set_aside(counters, "bad_json", f"{source.path} lists something that is not a JSON object", others)
     return records

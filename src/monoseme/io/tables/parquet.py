@@ -4,53 +4,51 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from monoseme.io.json_lines import KeyPath
-from monoseme.io.lines import BLOCK_BYTES, set_aside
+from monoseme.io.columns import Column, require
+from monoseme.io.formats import Source
+from monoseme.io.layouts import TableLayout
+from monoseme.io.lines import BLOCK_BYTES, WHOLE, Span, set_aside
 from monoseme.io.streams import FREE_BYTES, MAX_RATIO, DamagedFile, StoredFile
-from monoseme.io.tables.columns import Column, require
-from monoseme.io.tables.spans import Span
+from monoseme.io.tables.json_lines import KeyPath
 
 _MAX_BATCH_ROWS = 1 << 16
 
 
 @dataclass(frozen=True)
-class Parquet:
-    """The fields in which a Parquet file keeps the wanted columns, and how many row groups it has."""
+class Parquet(TableLayout):
+    """Its spans are ranges of row groups."""
 
-    path: str
     fields: Mapping[str, KeyPath]
     groups: int
+    text_share = 2.0
 
     @classmethod
-    def of(cls, path: str, columns: Sequence[Column]) -> "Parquet":
-        with StoredFile(path) as file:
+    def of(cls, source: Source, columns: Sequence[Column]) -> "Parquet":
+        with StoredFile(source.path) as file:
             try:
                 parquet = pq.ParquetFile(file)
             except (pa.ArrowException, OSError) as error:
                 file.check()
-                raise DamagedFile(f"{path} is a cut-off or damaged Parquet file") from error
-        if not parquet.metadata.num_rows:
-            return cls(path, {}, 0)
+                raise DamagedFile(f"{source.path} is a cut-off or damaged Parquet file") from error
         paths = list(_field_paths(parquet.schema_arrow))
-        found = require(path, columns, [".".join(keys) for keys in paths])
-        return cls(path, {name: paths[place] for name, place in found.items()}, parquet.num_row_groups)
+        header = tuple(".".join(keys) for keys in paths)
+        found = require(source.path, columns, header) if parquet.metadata.num_rows else {}
+        fields = {name: paths[place] for name, place in found.items()}
+        return cls(
+            source, header, {n: header[p] for n, p in found.items()}, fields, len(found) and parquet.num_row_groups
+        )
 
-    @property
-    def found(self) -> frozenset[str]:
-        return frozenset(self.fields)
+    def spans(self, span_bytes: int) -> list[Span]:
+        step = max(self.groups * span_bytes // self.source.size, 1)
+        return [Span(start, start + step) for start in range(0, self.groups or 1, step)]
 
-    def spans(self, size: int, span_bytes: int) -> list[Span]:
-        step = max(self.groups * span_bytes // size, 1)
-        return [Span(start, start + step) for start in range(0, self.groups, step)]
-
-    def batches(self, counters: Counter[str] | None, span: Span) -> Iterator[pa.Table]:
+    def batches(self, counters: Counter[str] | None, span: Span = WHOLE) -> Iterator[pa.Table]:
         names = list(dict.fromkeys(keys[0] for keys in self.fields.values()))
-        with StoredFile(self.path) as file:
+        with StoredFile(self.source.path) as file:
             metadata = pq.read_metadata(file)
             for group in range(self.groups)[span.start : span.stop]:
                 stored = metadata.row_group(group)
@@ -60,14 +58,14 @@ class Parquet:
                 try:
                     for batch in parquet.iter_batches(rows, [group], names, use_threads=False):
                         if _expanded_bytes(batch) > max(FREE_BYTES, MAX_RATIO * batch.nbytes):
-                            problem = f"{self.path} expands to over {MAX_RATIO} times its size"
+                            problem = f"{self.source.path} expands to over {MAX_RATIO} times its size"
                             set_aside(counters, "decompression_bomb", problem, unread)
                             break
                         yield pa.table({name: _values(batch, keys) for name, keys in self.fields.items()})
                         unread -= len(batch)
                 except (pa.ArrowException, OSError):
                     file.check()
-                    set_aside(counters, "damaged_row_group", f"{self.path} has a damaged row group", unread)
+                    set_aside(counters, "damaged_row_group", f"{self.source.path} has a damaged row group", unread)
 
 
 def _repetitive(group: pq.RowGroupMetaData) -> Iterator[str]:
@@ -94,14 +92,5 @@ def _field_paths(fields: pa.Schema | pa.StructType, above: KeyPath = ()) -> Iter
 
 
 def _values(batch: pa.RecordBatch, keys: KeyPath) -> pa.Array:
-    """A field's values, with lists and structs as JSON text, as the other formats give them."""
-    values = batch[keys[0]]
-    for key in keys[1:]:
-        values = pc.struct_field(values, [key])
-    if pa.types.is_dictionary(values.type):
-        return values.dictionary_decode()
-    if not pa.types.is_nested(values.type):
-        return values
-    return pa.array(
-        [v if v is None else orjson.dumps(v, default=str).decode() for v in values.to_pylist()], pa.string()
-    )
+    values = pc.struct_field(batch[keys[0]], list(keys[1:])) if keys[1:] else batch[keys[0]]
+    return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values

@@ -1,6 +1,5 @@
 """JSON Lines, a block at a time."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
+from monoseme.io.json_text import BadJson, loads
 from monoseme.io.lines import set_aside
 
 KeyPath = tuple[str, ...]
@@ -24,15 +24,15 @@ _NUMBER_TYPES = {int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 def json_objects(block: bytes, counters: Counter[str] | None = None, source: str = "the input") -> Iterator[dict]:
     """The object on each line of a block. Any other line that is not blank is set aside as `bad_json`."""
     for line in block.split(b"\n"):
-        record = _loads(line)
+        try:
+            record = loads(line) if line else None
+        except BadJson:
+            record = None
         if isinstance(record, dict):
             yield record
         elif line.strip():
-            set_aside(
-                counters,
-                "bad_json",
-                f"{source} has a line that is not a JSON object: {line[:60].decode(errors='replace')!r}",
-            )
+            shown = line[:60].decode(errors="replace")
+            set_aside(counters, "bad_json", f"{source} has a line that is not a JSON object: {shown!r}")
 
 
 def json_columns(
@@ -50,16 +50,7 @@ def json_columns(
 
 
 def object_columns(records: Sequence[dict], paths: Sequence[KeyPath]) -> list[pa.ChunkedArray]:
-    return [pa.chunked_array([[_text(_follow(record, path)) for record in records]], pa.string()) for path in paths]
-
-
-def _loads(line: bytes) -> Any:
-    with suppress(orjson.JSONDecodeError):
-        return orjson.loads(line)
-    with suppress(ValueError, RecursionError):  # Real files hold NaN, raw tabs and emoji cut in half.
-        value = json.loads(line.decode(), strict=False, parse_constant=lambda _: None)
-        return orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
-    return None
+    return [pa.chunked_array([[as_text(_follow(record, path)) for record in records]], pa.string()) for path in paths]
 
 
 def _may_have_bare_null(block: bytes) -> bool:
@@ -98,10 +89,11 @@ def _follow(value: Any, path: KeyPath) -> Any:
     return value
 
 
-def _text(value: Any) -> str | None:
+def as_text(value: Any) -> str | None:
+    """A string as it is, and any other value as JSON."""
     if isinstance(value, float) and value.is_integer():
         return f"{value:.0f}"
     try:
-        return value if value is None or isinstance(value, str) else orjson.dumps(value).decode()
+        return value if value is None or isinstance(value, str) else orjson.dumps(value, default=str).decode()
     except orjson.JSONEncodeError:  # Nested deeper than orjson writes.
         return None

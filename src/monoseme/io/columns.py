@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from monoseme.core.errors import InputError
 
-_NOT_NAME = re.compile(r"[\W_]+")
+_NOT_NAME = re.compile(r"^_source\.|[\W_]+")  # Elasticsearch wraps each record in `_source`.
 _NAMES_SHOWN = 12
 
 
@@ -17,13 +17,15 @@ _NAMES_SHOWN = 12
 class Column:
     """A column to read. Case, spaces and punctuation in names make no difference, and earlier names win.
 
-    `type` is `pa.string()`, `pa.int64()`, `pa.float64()` or `pa.bool_()`. Nested fields are named with dots.
+    Nested fields are named with dots. In a delimited file, a name of digits is a position from 1. `type` is
+    `pa.string()`, in which lists and objects are JSON text; `pa.int64()`, `pa.float64()`, `pa.bool_()` or
+    `pa.list_(pa.string())`; or None for values as the file stores them.
     """
 
     name: str
     aliases: Sequence[str] = ()
     required: bool = True
-    type: pa.DataType = field(default_factory=pa.string)
+    type: pa.DataType | None = field(default_factory=pa.string)
     aliases_only: bool = False  # `name` is only what to call it in the result.
 
     @property

@@ -113,12 +113,10 @@ def _server_log(source: Source, lines: Mapping[int, str]) -> TableLayout | None:
     for name, form in SERVER_LOGS.items():
         if any(re.search(form, line[:_MAX_CHARS]) for line in source.head.decode().split("\n")):
             return LineForm.of(source, name, form)
-    if sum(bool(_LOGGED.match(line)) for line in lines.values()) > len(lines) / 2 and "\t" not in "".join(
-        lines.values()
-    ):
+    if 2 * sum(bool(_LOGGED.match(line)) and "\t" not in line for line in lines.values()) > len(lines):
         raise InputError(
-            f"{source.path} looks like a program's log, of a kind that is not known: say where a line has its query, as "
-            "in --query-pattern 'query=\"(?P<query>[^\"]*)', or name a table's column with --query-column"
+            f"{source.path} looks like a program's log of an unknown kind: say where a line has its query, as in "
+            "--query-pattern 'query=\"(?P<query>[^\"]*)', or name a table's column with --query-column"
         )
     return None
 

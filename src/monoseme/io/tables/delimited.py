@@ -138,8 +138,8 @@ class Delimited(TableLayout):
             if len(row) == self.width:
                 rows.append(row)
             elif any(cell.strip() for cell in row[self.width :]):
-                problem = f"{self.source.path} has a row of {len(row)} fields, not {self.width}: {self.delimiter.join(row)[:60]!r}"
-                set_aside(counters, "extra_fields", problem)
+                problem = f"a row of {len(row)} fields, not {self.width}: {self.delimiter.join(row)[:60]!r}"
+                set_aside(counters, "extra_fields", f"{self.source.path} has {problem}")
             elif not is_comment(self.delimiter.join(row)):
                 rows.append((row + [""] * self.width)[: self.width])
         columns = zip(*rows, strict=True) if rows else [()] * self.width

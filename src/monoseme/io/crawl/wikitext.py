@@ -54,7 +54,7 @@ def read_wikitext(wikitext: str, links: bool = False) -> tuple[str, list[tuple[s
 
     def words(template: re.Match[str]) -> str:
         nonlocal lists_senses
-        if "\n==" in template[2]:  # It was probably left open.
+        if "\n==" in template[0]:  # It was probably left open.
             return template[0]
         shown, marks_senses = templates.look_up(template[1])
         lists_senses |= marks_senses

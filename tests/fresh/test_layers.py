@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from monoseme.lexicon.layers import Layer, overlay
 from monoseme.lexicon.stored import SHIPPED, Lexicon, completed, files_of, write_lexicon
-from monoseme.tagging.reloading import Reloading, ReloadingTagger
+from monoseme.tagging.reloading import Reloading
+from monoseme.tagging.sources import TaggerSource
 from monoseme.tagging.tagger import Tagger
 
 
@@ -130,7 +131,7 @@ def eventually(reloading, done):
 
 def test_a_tagger_follows_its_lists(big, tmp_path):
     allow, block = listed(tmp_path / "allow.txt"), listed(tmp_path / "block.txt")
-    reloading = ReloadingTagger([big], seconds=0.001, allow=allow, block=block)
+    reloading = TaggerSource([str(big)], allow=[str(allow)], block=[str(block)], reload_seconds=0.001).open()
     first = reloading.version
     listed(allow, "kopi")
     listed(block, "london")
@@ -141,6 +142,7 @@ def test_a_tagger_follows_its_lists(big, tmp_path):
 def test_a_file_that_cannot_be_loaded_leaves_the_last_one_in_use(tmp_path):
     path = listed(tmp_path / "number", "1")
     reloading = Reloading(lambda: int(path.read_text()), lambda: [str(path)], 0.001, "number")
+    assert 0 <= reloading.age < 60
     listed(path, "one")
     eventually(reloading, lambda number: reloading.trouble)
     assert reloading.current() == 1

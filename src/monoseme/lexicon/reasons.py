@@ -5,18 +5,14 @@ from collections.abc import Sequence
 from monoseme.io import storage
 from monoseme.lexicon.builds import MANIFEST, Build
 from monoseme.lexicon.classifiers.policy import Policy
-from monoseme.lexicon.stored import FILE_NAME, locate
+from monoseme.lexicon.stored import build_folder, locate
 from monoseme.text.tokenizer import keyword_keys
 
 
 def build_of(lexicon: str | None) -> Build | None:
     """The build that wrote a lexicon, if the lexicon is still in its folder."""
-    folder, _, name = locate(lexicon).rpartition("/")
-    return (
-        Build.open(folder or ".")
-        if name == FILE_NAME and storage.exists(storage.join(folder or ".", MANIFEST))
-        else None
-    )
+    folder = build_folder(locate(lexicon))
+    return Build.open(folder) if folder and storage.exists(storage.join(folder, MANIFEST)) else None
 
 
 def reasons(build: Build, keywords: Sequence[str]) -> list[str | None]:

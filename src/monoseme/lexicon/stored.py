@@ -4,7 +4,7 @@ import hashlib
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, reduce
 from pathlib import Path
 from typing import TypeAlias
@@ -17,6 +17,7 @@ from monoseme.core import versions
 from monoseme.core.arrays import as_texts, to_arrow, to_numpy
 from monoseme.core.errors import InputError
 from monoseme.io import storage
+from monoseme.io.storage import kinds, publishing
 from monoseme.lexicon.layers import THING, Layer, overlay
 
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None
@@ -42,12 +43,14 @@ class Lexicon:
         version: A digest of the content.
         entity_files: The `entities.parquet` of each layer that has one, the lowest first.
         blocked: The entries of the block lists.
+        entity_contents: The bytes of each of `entity_files`, from the same run of its build as the layer.
     """
 
     table: pa.Table
     version: str
     entity_files: tuple[str, ...] = ()
     blocked: tuple[str, ...] = ()
+    entity_contents: tuple[bytes, ...] = field(default=(), repr=False)
 
     @classmethod
     def load(cls, paths: Paths = None, allow: Paths = None, block: Paths = None, rejected: bool = False) -> "Lexicon":
@@ -60,13 +63,15 @@ class Lexicon:
             rejected: Keep the rows of rejected keywords too. A tagger must not be given these.
         """
         files = [locate(path) for path in as_paths(paths) or [None]]
-        layers, digests = zip(*(_read_layer(file, rejected or len(files) > 1) for file in files), strict=True)
-        table = reduce(overlay, layers[1:], layers[0].rows)
-        lexicon = cls(
-            _trimmed(table),
-            reduce(_combined, digests),
-            tuple(dict.fromkeys(beside for file in files for beside in _entities_beside(file))),
-        )
+        layers, digests, entities = [], [], {}
+        for file in files:
+            contents = _read_with_entities(file)
+            layer, digest = _parse(contents.pop(file), file, rejected or len(files) > 1)
+            layers.append(layer)
+            digests.append(digest)
+            entities |= contents
+        table, version = _trimmed(reduce(overlay, layers[1:], layers[0].rows)), reduce(_combined, digests)
+        lexicon = cls(table, version, tuple(entities), entity_contents=tuple(entities.values()))
         lexicon = lexicon if rejected else lexicon.without_rejected()
         return lexicon.allowing(_read_lists(allow)).blocking(_read_lists(block))
 
@@ -117,11 +122,18 @@ def locate(path: str | None) -> str:
     raise InputError(f"there is no lexicon at {path}")
 
 
+def build_folder(file: str) -> str | None:
+    """The folder of a file that is named as a build names its lexicon. Another file there is not of that build."""
+    folder, _, name = file.rpartition("/")
+    return folder or "." if name == FILE_NAME else None
+
+
 def files_of(paths: Paths = None, allow: Paths = None, block: Paths = None) -> list[str]:
-    """The files that `Lexicon.load` and a linker read."""
+    """The files that `Lexicon.load` reads."""
     lexicons = [locate(path) for path in as_paths(paths) or [None]]
-    entities = [beside for file in lexicons for beside in _entities_beside(file)]
-    return [*lexicons, *entities, *as_paths(allow), *as_paths(block)]
+    names = ENTITIES_FILE_NAME, kinds.BUILD.manifest
+    beside = [storage.join(folder, name) for folder in filter(None, map(build_folder, lexicons)) for name in names]
+    return [*lexicons, *filter(storage.exists, beside), *as_paths(allow), *as_paths(block)]
 
 
 def write_lexicon(table: pa.Table, path: str, about: Mapping[str, str]) -> None:
@@ -145,7 +157,7 @@ def write_lexicon(table: pa.Table, path: str, about: Mapping[str, str]) -> None:
 
 def completed(table: pa.Table) -> pa.Table:
     """A table with just the `COLUMNS`."""
-    absent = {field.name: pa.nulls(len(table), field.type) for field in COLUMNS}
+    absent = {column.name: pa.nulls(len(table), column.type) for column in COLUMNS}
     absent["rejected"] = to_arrow(np.zeros(len(table), np.bool_))
     columns = [table[name] if name in table.column_names else absent[name] for name in COLUMNS.names]
     typed = [c if c.type == kind else c.cast(kind) for c, kind in zip(columns, COLUMNS.types, strict=True)]
@@ -164,8 +176,16 @@ def _listing(keywords: pa.Array, verdict: bool) -> pa.Table:
     return pa.Table.from_arrays(columns, SCHEMA.names).cast(SCHEMA)
 
 
-def _read_layer(path: str, with_rejected: bool) -> tuple[Layer, str]:
-    content = storage.read_bytes(path)
+def _read_with_entities(file: str) -> dict[str, bytes]:
+    """A file's content by its path, and that of the entities beside it if it is a build's."""
+    if folder := build_folder(file):
+        contents = publishing.read_files(folder, kinds.BUILD, (FILE_NAME, ENTITIES_FILE_NAME))
+        if FILE_NAME in contents:
+            return {file.removesuffix(FILE_NAME) + name: content for name, content in contents.items()}
+    return {file: storage.read_bytes(file)}
+
+
+def _parse(content: bytes, path: str, with_rejected: bool) -> tuple[Layer, str]:
     if path.lower().endswith(".parquet") or content.startswith(b"PAR1"):
         return _parse_parquet(content, path, with_rejected), _digest(content)
     from monoseme.io.keyword_lists import read_keywords  # Slow to import, and seldom needed.
@@ -210,13 +230,6 @@ def _parse_parquet(content: bytes, path: str, with_rejected: bool) -> Layer:
 def _all_rejected(group: pq.RowGroupMetaData) -> bool:
     columns = map(group.column, range(group.num_columns))
     return any(c.path_in_schema == "rejected" and c.is_stats_set and c.statistics.min is True for c in columns)
-
-
-def _entities_beside(file: str) -> list[str]:
-    """Only a build's own lexicon has entities: another file in its folder is not of that build."""
-    name = file.rpartition("/")[2]
-    beside = file.removesuffix(name) + ENTITIES_FILE_NAME
-    return [beside] if name == FILE_NAME and storage.exists(beside) else []
 
 
 @cache

@@ -34,7 +34,7 @@ class Reloading(Generic[Loaded]):
         self._load, self._files, self._seconds, self._noun = load, files, seconds, noun
         self._revisions = self._current_revisions()
         self._loaded = load()
-        self._changed, self._looked = time.time(), time.monotonic()
+        self._written, self._looked = _newest(self._revisions), time.monotonic()
         self._looking = threading.Lock()
         self.reloads, self.trouble = 0, ""
 
@@ -50,8 +50,8 @@ class Reloading(Generic[Loaded]):
 
     @property
     def age(self) -> float:
-        """Seconds since the files in use were loaded."""
-        return time.time() - self._changed
+        """Seconds since the newest of the files in use was written."""
+        return time.time() - self._written
 
     def _look(self) -> None:
         try:
@@ -69,7 +69,7 @@ class Reloading(Generic[Loaded]):
     def _reload(self, revisions: dict[str, str]) -> None:
         loaded = self._load()
         if self._current_revisions() == revisions:  # Otherwise a file is still being written.
-            self._loaded, self._revisions, self._changed = loaded, revisions, time.time()
+            self._loaded, self._revisions, self._written = loaded, revisions, _newest(revisions)
             self.reloads += 1
             _LOG.info("now tagging with %s", self._name())
 
@@ -78,6 +78,10 @@ class Reloading(Generic[Loaded]):
 
     def _name(self) -> str:
         return f"{self._noun} {self.version}".rstrip()
+
+
+def _newest(paths: Iterable[str]) -> float:
+    return max(map(storage.modified, paths), default=time.time())
 
 
 class ReloadingTagger(Reloading[Tagger]):

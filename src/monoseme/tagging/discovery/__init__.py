@@ -14,7 +14,7 @@ import pyarrow as pa
 from monoseme.core.arrays import Strings, to_arrow, to_numpy
 from monoseme.core.errors import InputError
 from monoseme.io import storage
-from monoseme.lexicon.stored import Paths, files_of, write_lexicon
+from monoseme.lexicon.stored import Paths, as_paths, files_of, is_shipped, write_lexicon
 from monoseme.tagging.discovery.candidates import Mark, candidates
 from monoseme.tagging.discovery.evidence import evidence
 from monoseme.tagging.discovery.finds import LAYER, new_names
@@ -56,6 +56,12 @@ class Discovery:
     def __reduce__(self) -> tuple[Any, ...]:
         return Discovery, tuple(getattr(self, field.name) for field in fields(self))
 
+    @property
+    def paths(self) -> list[str]:
+        """What workers must be able to read."""
+        lexicons = [path for path in as_paths(self.lexicon) if not is_shipped(path)]
+        return [*lexicons, *as_paths(self.allow), *as_paths(self.block)]
+
     @staticmethod
     def gather(texts: Strings, authors: Strings) -> Mentions:
         return Mentions(candidates(texts, authors))
@@ -92,8 +98,8 @@ class Discovery:
         return [{"keyword": r["keyword"], "name": r["entity"], "posts": r["docs"], "score": r["score"]} for r in rows]
 
     @staticmethod
-    def write(layer: pa.Table, path: str) -> None:
-        write_lexicon(layer, path, {"classifier": "discovery"})
+    def write(layer: pa.Table, path: str, **about: str) -> None:
+        write_lexicon(layer, path, {"classifier": "discovery", **about})
 
     def start(self, path: str) -> None:
         """Write an empty layer if there is none, so that a tagger can follow it."""

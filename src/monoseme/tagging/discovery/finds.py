@@ -5,6 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from monoseme.core.arrays import to_arrow
+from monoseme.io.storage.kinds import FileKind
 from monoseme.lexicon.layers import THING
 from monoseme.lexicon.stored import COLUMNS
 from monoseme.tagging.discovery.judging import is_plausible, scores
@@ -19,6 +20,7 @@ LAYER = pa.schema(
         *((f"{share}_share", pa.float64()) for share in SHARES),
     ]
 )
+KIND = FileKind("discovered names", columns=("keyword", "distinct_posts"))
 LEAST_FULL_NAME_SHARE = 0.2
 
 

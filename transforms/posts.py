@@ -1,11 +1,9 @@
-"""Tagging posts in a pipeline: `TagPosts` for single posts, `TagArrivals` for the stream's batches."""
+"""Tagging the posts of a user's own pipeline."""
 
-import hashlib
+import copy
 import logging
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from os import PathLike, fspath
 from typing import Any, NamedTuple
 
 import apache_beam as beam
@@ -15,28 +13,19 @@ from apache_beam.typehints import no_annotations
 from apache_beam.utils.shared import Shared
 from apache_beam.utils.windowed_value import WindowedValue
 
-from monoseme.core.errors import InputError
-from monoseme.io.posts.model import Messages
-from monoseme.io.posts.parser import FIELDS, PostParser
-from monoseme.streaming.protocols import Outgoing, now
-from monoseme.streaming.summaries import Grouping, outgoing, shares
+from monoseme.io.posts.model import Messages, Places
+from monoseme.io.posts.parser import PostParser
+from monoseme.lexicon.stored import Paths, as_paths
 from monoseme.tagging.accounts import describe
-from monoseme.tagging.records import DEAD_LETTER_SCHEMA, POST_SCHEMA, Enricher, RecordBuilder, collect_rarely
-from monoseme.tagging.reloading import ReloadingTagger
-from monoseme.transforms.counters import COUNTERS, NAMESPACE, increment
-from monoseme.transforms.feeds import Arrival
-from monoseme.transforms.summaries import Shares
+from monoseme.tagging.records import Enricher, RecordBuilder
+from monoseme.tagging.schemas import DEAD_LETTER_SCHEMA, POST_SCHEMA, Schema, bigquery_schema
+from monoseme.tagging.sources import TaggerSource
+from monoseme.transforms.counters import NAMESPACE
+from monoseme.transforms.rows import ToRows
 
 BATCH_SIZE = 1000
 
 _LOG = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class LexiconSource:
-    path: str | None = None
-    min_score: float | None = None
-    reload_seconds: float | None = None
 
 
 class TaggedPosts(NamedTuple):
@@ -47,159 +36,120 @@ class TaggedPosts(NamedTuple):
 class TagPosts(beam.PTransform):
     """Tags texts (`str`), objects (`dict`, `beam.Row`) or raw messages (`bytes`), as `monoseme tag` does.
 
-    Each record keeps its post's timestamp and window. A post without an id gets a digest of itself.
+    Each record keeps its post's timestamp and window. A post without an id gets a random one.
 
         records = posts | TagPosts()
-        records, dead_letters = posts | TagPosts("gs://bucket/lexicon.parquet", keep=["user"]).with_dead_letters()
+        rows = posts | TagPosts(["english", "gs://bucket/names.parquet"], watch="gs://bucket/brands.csv").as_rows()
+        records, dead_letters = posts | TagPosts(keep=["user.name"]).with_dead_letters()
 
     Args:
-        lexicon: A path that workers can read. The default is the shipped lexicon.
+        lexicon: One path or several, each lying over those before it. The default is "english", the shipped lexicon.
+        allow: Lists of keywords to tag, whatever the lexicon says.
+        block: Lists of keywords never to tag.
+        watch: Tables of the things that you follow. Workers must be able to read all of these files.
         min_score: Leave out keywords that score less.
         utf16: Count offsets in UTF-16 units.
-        fields: The dotted paths of "text", "id", "time", "thread" or "language" in JSON of an unknown form.
-        keep: Dotted paths to pass through, under "fields".
-        languages: Skip posts that declare none of these. `["any"]` keeps all.
-        reload_seconds: Look for a new lexicon at this interval.
+        fields: The paths of "text" (one or several), "id", "time", "thread", "language", "author" or "posts".
+        attachments: Add poll options, descriptions of pictures and link cards to the text.
+        keep: Paths to pass through, under "fields".
+        languages: Skip posts in other languages. `["any"]` keeps all.
+        day_first: How to read dates such as 01/02/2024.
+        reload_seconds: Look for changes to the files at this interval.
         enrichers: Functions that add to a batch's records.
     """
 
     def __init__(
         self,
-        lexicon: str | PathLike[str] | None = None,
+        lexicon: Paths = None,
         *,
+        allow: Paths = None,
+        block: Paths = None,
+        watch: Paths = None,
         min_score: float | None = None,
         utf16: bool = False,
-        fields: Mapping[str, str] | None = None,
+        fields: Mapping[str, str | Sequence[str]] | None = None,
+        attachments: bool = False,
         keep: Sequence[str] = (),
-        languages: Sequence[str] = ("en",),
+        languages: Sequence[str] = PostParser.languages,
+        day_first: bool | None = None,
         reload_seconds: float | None = None,
         enrichers: Sequence[Enricher] = (),
     ) -> None:
         super().__init__()
-        if unknown := set(fields or ()) - set(FIELDS):
-            raise InputError(f"fields may name {', '.join(FIELDS)}, but not {', '.join(sorted(unknown))}")
-        self._lexicon = LexiconSource(None if lexicon is None else fspath(lexicon), min_score, reload_seconds)
-        self._tagging = RecordBuilder(
-            PostParser(dict(fields or {}), _listed(languages)), _listed(keep), utf16, enrichers
+        parser = PostParser(dict(fields or {}), _listed(languages), day_first, attachments, _listed(keep))
+        self._builder = RecordBuilder(parser, utf16, enrichers)
+        self._source = TaggerSource(
+            as_paths(lexicon), min_score, as_paths(allow), as_paths(block), as_paths(watch), reload_seconds
         )
         self._with_dead_letters = False
+        self._to_rows: ToRows | None = None
 
     def with_dead_letters(self) -> "TagPosts":
         """Give `(records, dead_letters)`. Otherwise posts that cannot be read are only counted and logged."""
         self._with_dead_letters = True
         return self
 
+    def as_rows(self, flat: bool = False) -> "TagPosts":
+        """Give rows with a Beam schema: one for each post or, if `flat`, one for each keyword and each entity."""
+        changed = copy.copy(self)
+        changed._to_rows = ToRows(flat, self._builder.keep, self._builder.utf16)
+        return changed
+
+    @staticmethod
+    def bigquery_schema() -> Schema:
+        """For the methods of `WriteToBigQuery` that take dictionaries and not rows."""
+        return bigquery_schema(POST_SCHEMA)
+
     @no_annotations
     def expand(self, posts: beam.PCollection) -> beam.PCollection | TaggedPosts:
-        step = beam.ParDo(_TagElements(self._tagging, self._lexicon, log_dead=not self._with_dead_letters))
-        outputs = posts | step.with_outputs(DEAD_LETTER_SCHEMA, main="records")
-        return TaggedPosts(outputs.records, outputs[DEAD_LETTER_SCHEMA]) if self._with_dead_letters else outputs.records
+        step = beam.ParDo(_TagElements(self._builder, self._source, self._with_dead_letters))
+        outputs = posts | "Tag" >> step.with_outputs(DEAD_LETTER_SCHEMA, main="records")
+        records = outputs.records | self._to_rows if self._to_rows else outputs.records
+        return TaggedPosts(records, outputs[DEAD_LETTER_SCHEMA]) if self._with_dead_letters else records
 
 
-class TagArrivals(beam.PTransform):
-    """Gives outputs by schema: `Outgoing` posts and dead letters, and `Shares` for each grouping; and `COUNTERS`."""
+class _TagElements(beam.DoFn):
+    """Tags a bundle's elements in batches, with one tagger for a worker's threads. `BatchElements` would lose times."""
 
-    def __init__(
-        self, tagging: RecordBuilder, lexicon: LexiconSource, form: str, groupings: Sequence[Grouping], lateness: int
-    ) -> None:
-        super().__init__()
-        self._step = _TagArrivals(tagging, lexicon, form, groupings, lateness)
-        self._tags = [DEAD_LETTER_SCHEMA, COUNTERS, *(grouping.schema for grouping in groupings)]
-
-    @no_annotations
-    def expand(self, arrivals: beam.PCollection) -> dict[str, beam.PCollection]:
-        outputs = arrivals | beam.ParDo(self._step).with_outputs(*self._tags, main=POST_SCHEMA)
-        return {tag: outputs[tag] for tag in (POST_SCHEMA, *self._tags)}
-
-
-class _Tag(beam.DoFn):
-    """Holds one tagger for all the threads of a worker."""
-
-    def __init__(self, tagging: RecordBuilder, lexicon: LexiconSource) -> None:
-        self._tagging, self._lexicon, self._shared = tagging, lexicon, Shared()
+    def __init__(self, builder: RecordBuilder, source: TaggerSource, gives_dead_letters: bool) -> None:
+        self._builder, self._source, self._gives_dead_letters = builder, source, gives_dead_letters
+        self._shared = Shared()
 
     def setup(self) -> None:
-        lexicon = self._lexicon
-        self._tagger = self._shared.acquire(
-            partial(ReloadingTagger, lexicon.path, lexicon.min_score, lexicon.reload_seconds)
-        )
-
-
-class _TagArrivals(_Tag):
-    def __init__(
-        self, tagging: RecordBuilder, lexicon: LexiconSource, form: str, groupings: Sequence[Grouping], lateness: int
-    ) -> None:
-        super().__init__(tagging, lexicon)
-        self._form, self._groupings, self._lateness, self._launched = form, groupings, lateness, now()
-
-    def setup(self) -> None:
-        super().setup()
-        collect_rarely()
-
-    def process(self, arrival: Arrival) -> Iterator[Any]:
-        messages = arrival.messages if self._form == "auto" else replace(arrival.messages, form=self._form)
-        batch = self._tagging.tag(messages, self._tagger.current())
-        if batch.records:
-            yield Outgoing(POST_SCHEMA, [record["id"] for record in batch.records], batch.lines)
-        if batch.dead_letters:
-            letters = outgoing(DEAD_LETTER_SCHEMA, (letter for _, letter in batch.dead_letters))
-            yield TaggedOutput(DEAD_LETTER_SCHEMA, letters)
-        for grouping in self._groupings:
-            found = shares(grouping, batch, arrival.clock, self._lateness, self._launched)
-            yield TaggedOutput(grouping.schema, Shares(found, arrival.clock, arrival.ends))
-        yield from increment(batch.counts)
-
-
-class _TagElements(_Tag):
-    """Tags a bundle's elements in batches. `BatchElements` would lose their timestamps."""
-
-    def __init__(self, tagging: RecordBuilder, lexicon: LexiconSource, log_dead: bool) -> None:
-        super().__init__(tagging, lexicon)
-        self._log_dead = log_dead
+        self._tagger = self._shared.acquire(self._source.open)
 
     def start_bundle(self) -> None:
         self._held: list[WindowedValue] = []
 
     def process(
-        self,
-        post: Any,
-        time: Any = beam.DoFn.TimestampParam,
-        window: Any = beam.DoFn.WindowParam,
-        pane: Any = beam.DoFn.PaneInfoParam,
-    ) -> Iterator[Any]:
-        self._held.append(WindowedValue(post, time, (window,), pane))
-        if len(self._held) >= BATCH_SIZE:
-            yield from self._flush()
+        self, post: Any, element: Any = beam.DoFn.WindowedValueParam, _: Any = beam.DoFn.WindowParam
+    ) -> Iterator[Any] | None:
+        """Asking for the window makes Beam call this once for each of an element's windows."""
+        self._held.append(element)
+        return self._flush() if len(self._held) >= BATCH_SIZE else None
 
     def finish_bundle(self) -> Iterator[Any]:
-        yield from self._flush()
+        return self._flush()
 
     def _flush(self) -> Iterator[Any]:
         held, self._held = self._held, []
         posts = [_plain(element.value) for element in held]
-        batch = self._tagging.tag(Messages(posts, _Digests(posts)), self._tagger.current())
+        batch = self._builder.tag(Messages(posts, Places(f"{uuid.uuid4().hex}-", 1)), self._tagger.current())
         for index, record in zip(batch.indices, batch.records, strict=True):
             yield held[index].with_value(record)
         for index, letter in batch.dead_letters:
             yield TaggedOutput(DEAD_LETTER_SCHEMA, held[index].with_value(letter))
-        if batch.dead_letters and self._log_dead:
+        if batch.dead_letters and not self._gives_dead_letters:
             _LOG.warning("%s; TagPosts.with_dead_letters() gives them", describe(batch.counts))
         for name, count in batch.counts.items():
             Metrics.counter(NAMESPACE, name).inc(count)
 
 
-@dataclass(frozen=True)
-class _Digests:
-    posts: Sequence[object]
-
-    def __getitem__(self, index: int) -> str:
-        post = self.posts[index]
-        data = post.encode(errors="surrogatepass") if isinstance(post, str) else repr(post).encode()
-        return hashlib.blake2b(data, digest_size=8).hexdigest()
-
-
 def _plain(post: Any) -> Any:
-    return post._asdict() if hasattr(post, "_asdict") else post
+    """A row, and the rows inside it, as dictionaries."""
+    if type(post) is list:
+        return list(map(_plain, post))
+    return {name: _plain(value) for name, value in post._asdict().items()} if hasattr(post, "_asdict") else post
 
 
 def _listed(names: Sequence[str]) -> tuple[str, ...]:

@@ -1,18 +1,21 @@
 """Each feed's messages, and messages that are no posts."""
 
 import json
+import pickle
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from resiliparse.extract.html2text import extract_plain_text
 
 from monoseme import Tagger
-from monoseme.io.posts.fields import NAMES
+from monoseme.io.posts.exports import ENVELOPES, EXPORTS
+from monoseme.io.posts.fields import FIELDS, LISTS, as_time, html_text
 from monoseme.io.posts.jetstream import V2
-from monoseme.io.posts.model import Messages, Post
-from monoseme.io.posts.parser import PostParser
-from monoseme.io.posts.times import format_time, parse_time
-from monoseme.tagging.accounts import total
+from monoseme.io.posts.model import Messages, Post, Retraction
+from monoseme.io.posts.parser import PostParser, total
+from monoseme.io.times import format_time
 from monoseme.tagging.records import RecordBuilder
 from support.streams import BAD, KEYWORDS, conforms
 
@@ -78,7 +81,6 @@ URI = "at://did:plc:a/app.bsky.feed.post/k"
         (jetstream(text="Hi", langs=["pt", "en-GB"], reply={"root": {"uri": "at://r"}}), (URI, "Hi", TIME, "at://r")),
         (jetstream(text="Hi", createdAt="0001-01-01T00:00:00Z"), (URI, "Hi", TIME, None)),
         (jetstream_v2(**jetstream(text="Hi")["commit"]), (URI, "Hi", TIME, None)),
-        (jetstream_v2(**jetstream("delete")["commit"]), "Skip('delete')"),
         (jetstream_v2("identity"), "Skip('not_a_post')"),
         ({"statuses": [{"id": 1, "full_text": "Hi"}], "search_metadata": {}}, ("1", "Hi", None, None)),
         ({"body": "Hi", "data": {}, "event": "post", "payload": 1, "lang": "eng"}, (None, "Hi", None, None)),
@@ -86,16 +88,18 @@ URI = "at://did:plc:a/app.bsky.feed.post/k"
         ({"said": "Hi", "meta": {}, "event": "post"}, "Reject('no_text')"),
         ({"text": "#Nokia", "lang": "qht"}, (None, "#Nokia", None, None)),
         (jetstream(text="Olá", langs=["pt"]), "Skip('language')"),
-        (jetstream("delete"), "Skip('delete')"),
-        (jetstream("update", text="Hi"), "Skip('edit')"),
+        ({"text": "Olá", "langs": "['pt']"}, "Skip('language')"),
+        ({"text": "Hi", "langs": []}, (None, "Hi", None, None)),
+        ({"text": "Hi", "uri": URI}, (URI, "Hi", None, None)),
+        ({"title": "Hi", "comments": [], "score": 1}, "Reject('no_text')"),
+        ({"data": [], "meta": {}}, "Skip('empty')"),
         (jetstream(collection="app.bsky.feed.like"), "Skip('not_a_post')"),
-        ({"event": "delete", "payload": "5"}, "Skip('delete')"),
         ({"limit": {"track": 12}}, "Skip('not_a_post')"),
         ({"meta": {"result_count": 0}}, "Skip('not_a_post')"),
         (b" ", "Skip('empty')"),
         (b"null", "Reject('no_text')"),
         ({"id": "x" * 300, "text": "Hi"}, "Reject('bad_id')"),
-        (toot("<div>" * 20_000), "Reject('too_large')"),
+        (toot("<a " * 50_000), "Reject('too_large')"),
         *((message, f"Reject('{reason}')") for message, reason in BAD.items()),
     ],
     ids=lambda value: ascii(value)[:40],
@@ -125,40 +129,160 @@ def test_field_paths_read_other_json_and_override_a_known_feed():
 
 @pytest.mark.parametrize(
     "value",
-    [TIME, "2020-02-03 04:05:06", "2020-02-03T05:05:06+01:00", "1580702706", 1580702706.0, 1580702706 * 10**9],
+    [
+        TIME,
+        "2020-02-03 04:05:06",
+        "2020-02-03T05:05:06+01:00",
+        "1580702706",
+        1580702706.0,
+        1580702706 * 10**9,
+        {"$date": TIME},
+    ],
 )
 def test_times(value):
-    assert format_time(parse_time(value)) == TIME
+    assert format_time(as_time(value)) == TIME
 
 
-@given(st.integers(10**11, 39 * 10**11))
-def test_a_time_survives_being_written_and_read(time):
-    assert parse_time(format_time(time)) == parse_time(time) == time
+MS = 1580702706000
+TWEET = {"id": "3", "text": "Hi", "created_at": TIME}
+ACCOUNT = {"did": "did:plc:a", "time_us": MS * 1000, "kind": "account"}
 
 
-KEYS = [name for names in NAMES.values() for name in names]
-KEYS += "data includes tweets did time_us commit record event payload account reblog retweeted_status".split()  # noqa: SIM905
-KEYS += [
-    "referenced_tweets",
-    "extended_tweet",
-    "note_tweet",
-    "type",
-    "$type",
-    "collection",
-    "operation",
-    "spoiler_text",
-]
+@pytest.mark.parametrize(
+    ("message", "expected", "outcome"),
+    [
+        (jetstream("delete"), [("delete", URI, MS)], "skipped.delete"),
+        (jetstream_v2(**jetstream("delete")["commit"]), [("delete", URI, MS)], "skipped.delete"),
+        (jetstream("delete", "app.bsky.feed.like"), [], "skipped.not_a_post"),
+        (jetstream("update", text="Hi"), [("edit", URI, MS)], "tagged"),
+        (jetstream("update", text="Olá", langs=["pt"]), [("edit", URI, MS)], "skipped.language"),
+        (
+            ACCOUNT | {"account": {"active": False, "status": "takendown"}},
+            [("takedown", "at://did:plc:a/", MS, "did:plc:a")],
+            "skipped.takedown",
+        ),
+        (
+            jetstream_v2("account", account={"active": False, "status": "deleted"}),
+            [("takedown", "at://did:plc:a/", MS, "did:plc:a")],
+            "skipped.takedown",
+        ),
+        (ACCOUNT | {"account": {"active": False, "status": "throttled"}}, [], "skipped.not_a_post"),
+        (ACCOUNT | {"account": {"active": True}}, [], "skipped.not_a_post"),
+        ({"event": "delete", "payload": "5"}, [("delete", "5")], "skipped.delete"),
+        ({"event": "status.update", "payload": json.dumps(toot("Hi", edited_at=TIME))}, [("edit", "5", MS)], "tagged"),
+        (toot("Hi", edited_at=TIME), [], "tagged"),
+        ({"delete": {"status": {"id_str": "1"}, "timestamp_ms": str(MS)}}, [("delete", "1", MS)], "skipped.delete"),
+        ({"data": {"delete": {"tweet": {"id": "1"}, "event_at": TIME}}}, [("delete", "1", MS)], "skipped.delete"),
+        ({"user_suspend": {"id": 9, "timestamp_ms": str(MS)}}, [("takedown", None, MS, "9")], "skipped.takedown"),
+        ({"data": {"user_delete": {"user": {"id": "9"}}}}, [("takedown", None, None, "9")], "skipped.takedown"),
+        ({"tweet_edit": {"id": 2, "edit_tweet_ids": [1, 2]}}, [("edit", "1")], "skipped.edit"),
+        (TWEET | {"edit_history_tweet_ids": list("1234")}, [("edit", "1", MS), ("edit", "2", MS)], "tagged"),
+        (TWEET | {"edit_history_tweet_ids": ["3"]}, [], "tagged"),
+    ],
+    ids=lambda value: ascii(value)[:30],
+)
+def test_deletes_edits_and_takedowns(message, expected, outcome):
+    batch = RecordBuilder().tag(Messages([json.dumps(message).encode()], "a"), TAGGER)
+    assert batch.retractions == [Retraction(*values) for values in expected]
+    assert +batch.counts == {"posts.read": 1, f"posts.{outcome}": 1}
+    assert [record.get("edited") for record in batch.records] == [TIME if expected else None] * (outcome == "tagged")
+
+
+@pytest.mark.parametrize(
+    ("message", "paths"),
+    [
+        (toot("Hi", account={"id": "secret"}), {}),
+        (TWEET | {"id_str": "3", "user": {"id_str": "secret"}}, {}),
+        ({"data": TWEET | {"author_id": "secret"}}, {}),
+        (TWEET | {"by": {"name": "secret"}}, {"author": "by.name"}),
+    ],
+)
+def test_the_author_is_known_and_reaches_no_record(message, paths):
+    batch = RecordBuilder(PostParser(paths)).tag(Messages([message], "a"), TAGGER)
+    assert batch.posts[0].author == "secret"
+    assert b"secret" not in batch.lines[0]
+
+
+def test_polls_pictures_and_cards_are_read_on_request():
+    status = toot("<p>Which?</p>", poll={"options": [{"title": "Nokia"}, {"title": "a <b>"}]})
+    status["media_attachments"] = [{"description": None}, {"description": "A logo"}]
+    event = jetstream(text="Look", embed={"media": {"external": {"title": "Nokia"}}})
+    assert [parse(it)[0][1] for it in (status, event)] == ["Which?", "Look"]
+    whole = ["Which?\n\nNokia\n\na <b>\n\nA logo", "Look\n\nNokia"]
+    assert [parse(it, attachments=True)[0][1] for it in (status, event)] == whole
+    for options in ("poll.options.title", "poll.options[].title"):
+        paths = {"text": ["content", options, "media_attachments.description"]}
+        assert parse(status, paths=paths) == [("5", whole[0], TIME, None)]
+    paths = {"text": ["commit.record.text", "commit.record.embed.media.external.title"]}
+    assert parse(event, paths=paths) == [(URI, whole[1], TIME, None)]
+
+
+def test_a_path_into_a_page_means_each_of_its_posts():
+    page = {"data": [{"id": 1, "said": "a"}, {"id": 2, "said": "b"}]}
+    expected = [("1", "a", None, None), ("2", "b", None, None)]
+    assert parse(page, paths={"text": "data.said"}) == parse(page, paths={"text": "said"}) == expected
+    assert parse({"all": {"rows": page["data"]}}, paths={"text": "said", "posts": "all.rows"}) == expected
+
+
+@pytest.mark.parametrize("utf16", [False, True])
+def test_what_a_facet_marks_as_an_address_is_not_tagged(utf16):
+    text = "😀 é nokia.intranet then Microsoft news"
+
+    def link(words):
+        start = text.encode().index(words.encode())
+        index = {"byteStart": start, "byteEnd": start + len(words)}
+        return {"index": index, "features": [{"$type": "app.bsky.richtext.facet#link"}]}
+
+    events = [jetstream(text=text, facets=[link("nokia.intranet"), link("Microsoft news")]), jetstream(text=text)]
+    marked, plain = RecordBuilder(utf16=utf16).tag(Messages(events, "ab"), TAGGER).records
+    assert [tag["keyword"] for tag in plain["keywords"]] == ["nokia", "microsoft"]
+    assert (marked["text"], marked["keywords"]) == (text, plain["keywords"][1:])
+
+
+INLINE = st.recursive(
+    st.sampled_from(["Nokia", "AT&amp;T", " x ", "&lt;b&gt;", "&#39;", "é", "<br>", "<br />"]),
+    lambda inner: (
+        st.lists(inner).map("".join)
+        | st.tuples(st.sampled_from(["<span>{}</span>", '<b title="a > b">{}</b>']), inner).map(
+            lambda it: str.format(*it)
+        )
+    ),
+)
+
+
+@given(st.lists(INLINE, max_size=3))
+def test_a_status_has_the_words_that_an_html_parser_finds(paragraphs):
+    markup = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
+    assert html_text(markup).split() == extract_plain_text(markup).split()
+
+
+def test_a_parser_that_has_been_used_can_be_sent_to_workers():
+    parser = PostParser({"id": "a.b"})
+    parser.parse(b'{"text": "Hi", "a": {"b": 1}}')
+    assert pickle.loads(pickle.dumps(parser)) == parser
+
+
+PATHS = [getattr(export, name) for export in EXPORTS for name in ("marks", "only", "replies", *FIELDS[1:])]
+PATHS += [part for export in EXPORTS for part in export.text + export.attachments] + [it[0] for it in ENVELOPES]
+KEYS = sorted({*re.split(r"[ .|]", " ".join(PATHS)), *LISTS, "collection", "operation", "facets", "list", "active"})
 WORDS = st.sampled_from(["update", "create", "retweeted", "app.bsky.feed.post", V2, "Nokia", "<p>", "1e999", "²" * 9])
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=5) | WORDS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=8),
 )
-OBJECTS = st.dictionaries(st.sampled_from(KEYS), VALUES, max_size=12)
+MARKS = [export.marks or export.only.partition(" ")[0] for export in EXPORTS] + [it[0] for it in ENVELOPES]
+OBJECTS = st.builds(
+    dict.__or__,
+    st.dictionaries(st.sampled_from(KEYS), VALUES, max_size=4),
+    st.sampled_from(MARKS).flatmap(
+        lambda marks: st.fixed_dictionaries(dict.fromkeys(re.split(r"[ .|]+", marks), VALUES))
+    ),
+)
 
 
 @given(st.lists(OBJECTS | OBJECTS.map(lambda value: json.dumps(value).encode()) | st.binary(), max_size=6))
 def test_no_message_raises_or_goes_uncounted(messages):
-    batch = RecordBuilder(keep=["data"]).tag(Messages(messages, list("abcdef")), TAGGER)
+    batch = RecordBuilder(PostParser(keep=["data"], attachments=True)).tag(Messages(messages, list("abcdef")), TAGGER)
     assert batch.counts["posts.read"] >= len(messages)
     assert bool(batch.dead_letters) == bool(total(batch.counts, "posts.dead"))
     assert len(batch.lines) == len(batch.posts) == batch.counts["posts.tagged"]
@@ -168,7 +292,7 @@ def test_no_message_raises_or_goes_uncounted(messages):
 def test_a_record_that_no_topic_would_take_is_a_dead_letter():
     deep = b'{"text": "Hi", "extra": ' + b"[" * 500 + b"]" * 500 + b"}"
     wide = json.dumps({"text": "Hi", "extra": "x" * 10**6}).encode()
-    batch = RecordBuilder(keep=["extra"]).tag(Messages([deep, b"Nokia", wide], "abc"), TAGGER)
+    batch = RecordBuilder(PostParser(keep=["extra"])).tag(Messages([deep, b"Nokia", wide], "abc"), TAGGER)
     assert [record["id"] for record in batch.records] == ["b"]
     letters = [(letter["reason"], letter["size"], letter["truncated"]) for _, letter in batch.dead_letters]
     assert letters == [("unwritable", len(deep), False), ("too_large", len(wide), True)]

@@ -11,30 +11,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from monoseme.cli import main
 from monoseme.cli.tag import highlight
 from monoseme.lexicon.stored import Lexicon
 from monoseme.lexicon.stored import write_lexicon as write_parquet_lexicon
-from support.streams import conforms, make_posts, reasons, write_lexicon
+from support.streams import conforms, make_posts, reasons
 
 POSTS = [{"id": "7", "text": "RT Justin Bieber!"}, {"id": "08", "text": 'Olá, "São Paulo"; nothing'}]
 LINES = "".join(json.dumps(post) + "\n" for post in POSTS)
 CSV = 'id,text\n7,RT Justin Bieber!\n08,"Olá, ""São Paulo""; nothing"\n'
-
-
-@pytest.fixture
-def command(tmp_path):
-    return ["tag", "--lexicon", str(write_lexicon(tmp_path))]
-
-
-@pytest.fixture
-def tag(command, capfd):
-    def run(*args, status=0):
-        assert main([*command, *map(str, args)]) == status
-        output, run.log = capfd.readouterr()
-        return [json.loads(line) for line in output.split("\n")[:-1]]
-
-    return run
 
 
 def test_a_text_gives_the_documented_record_without_beam_or_pandas(monoseme, tmp_path):
@@ -144,10 +128,10 @@ def test_bad_lines_and_a_cut_are_counted_and_kept_and_the_rest_is_tagged(tag, tm
 
 def test_a_run_that_reads_nothing_fails_and_leaves_the_earlier_output(tag, tmp_path):
     (tmp_path / "posts.jsonl").write_text('{"said": "Nokia"}\n')
-    (tmp_path / "out").write_text("earlier")
+    tag("earlier", "--output", tmp_path / "out")
     tag("--input", tmp_path / "posts.jsonl", "--output", tmp_path / "out", status=2)
     assert "--text-field" in tag.log
-    assert (tmp_path / "out").read_text() == "earlier"
+    assert json.loads((tmp_path / "out").read_text())["text"] == "earlier"
 
 
 def test_standard_input_is_answered_line_by_line(command):
@@ -157,6 +141,57 @@ def test_standard_input_is_answered_line_by_line(command):
             print(text, file=process.stdin, flush=True)
             assert json.loads(process.stdout.readline())["keywords"][0]["keyword"] == text.lower()
         assert json.loads(process.communicate("no line end")[0])["id"] == "3"
+
+
+@pytest.mark.parametrize("second", ["Nokia", "Hello, Nokia"])
+def test_a_pipe_of_prose_is_not_taken_for_a_table(tag, monkeypatch, second):
+    ours, theirs = os.pipe()
+    os.write(theirs, f"Nice post,Message\n{second}\n".encode())
+    os.close(theirs)
+    with open(ours) as piped:
+        monkeypatch.setattr(sys, "stdin", piped)
+        assert [record["text"] for record in tag()] == ["Nice post,Message", second]
+    assert "reading standard input as plain text" in tag.log
+
+
+def test_parquet_lists_stay_lists(tag, tmp_path):
+    table = {"text": ["a", "b", "c"], "langs": [[], ["ja"], ["ja", "en"]], "user": [{"followers": 5}] * 3}
+    pq.write_table(pa.table(table), tmp_path / "posts.parquet")
+    records = tag("--input", tmp_path / "posts.parquet", "--keep", "langs,user.followers")
+    assert [(record["text"], *record["fields"].values()) for record in records] == [
+        ("a", [], 5),
+        ("c", ["ja", "en"], 5),
+    ]
+
+
+@pytest.mark.parametrize("field", ["id", "time", "thread", "language", "author"])
+@pytest.mark.parametrize(("name", "content"), [("posts.jsonl", LINES), ("posts.csv", CSV)], ids=["json", "csv"])
+def test_a_field_that_no_post_has_is_an_error(tag, tmp_path, field, name, content):
+    (tmp_path / name).write_text(content)
+    tag("--input", tmp_path / name, f"--{field}-field", "nowhere", "--output", tmp_path / "out", status=2)
+    assert "'nowhere'" in tag.log
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_field_that_only_a_late_post_has_is_no_error(tag, tmp_path):
+    (tmp_path / "posts.jsonl").write_text(LINES * 1500 + '{"text": "Hi", "reply": {"to": 7}}\n')
+    assert tag("--input", tmp_path / "posts.jsonl", "--thread-field", "reply.to", "--keep", "lost")[-1]["thread"] == "7"
+    assert "no post has 'lost', which --keep names" in tag.log
+
+
+@pytest.mark.parametrize(
+    "flags", [["--language", "english"], ["--language", ""], ["--format", "json"], ["--flat", "--html"]], ids=" ".join
+)
+def test_an_option_that_could_have_no_effect_is_an_error(tag, flags):
+    assert tag("Nokia", *flags, status=2) == []
+
+
+def test_lexicons_and_lists_lie_over_one_another(tag, tmp_path):
+    for name, keyword in {"more": "Sony", "allow": "Acme", "block": "Nokia"}.items():
+        (tmp_path / name).write_text(f"{keyword}\n")
+    flags = ["--lexicon", tmp_path / "more", "--allow", tmp_path / "allow", "--block", tmp_path / "block"]
+    found = tag("Nokia, Microsoft, Sony and Acme", *flags)[0]["keywords"]
+    assert [it["keyword"].lower() for it in found] == ["microsoft", "sony", "acme"]
 
 
 def test_a_terminal_gets_highlights_and_no_control_characters(command):

@@ -1,10 +1,11 @@
-"""The options that `tag` and `stream` share."""
+"""The options of the commands that read posts, and those that `tag` and `stream` share."""
 
 import argparse
 from importlib import import_module
 
+from monoseme.cli import lexicon_options
 from monoseme.io.posts.files import FORMS, PostFiles
-from monoseme.io.posts.parser import FIELDS, PostParser
+from monoseme.io.posts.parser import OPTIONS, PostParser
 from monoseme.tagging.records import RecordBuilder
 from monoseme.tagging.sources import TaggerSource
 
@@ -14,9 +15,7 @@ ENRICHERS: tuple[str, ...] = ("monoseme.cli.link_options", "monoseme.cli.beacon_
 
 def configure(parser: argparse.ArgumentParser) -> None:
     tags = parser.add_argument_group("tags")
-    tags.add_argument(
-        "--lexicon", metavar="PATH", help="a lexicon, a build's folder or a list of keywords (default: the shipped one)"
-    )
+    lexicon_options.configure(tags)
     tags.add_argument("--min-score", type=float, metavar="S", help="leave out keywords that score less (0 to 1)")
     tags.add_argument("--utf16", action="store_true", help="count offsets in UTF-16 units, as JavaScript and Java do")
     tags.add_argument(
@@ -24,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=_names,
         action="extend",
         default=[],
-        metavar="PATHS",
+        metavar="FIELDS",
         help="fields to pass through: user.name,url",
     )
     configure_reading(parser)
@@ -35,36 +34,57 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def configure_reading(parser: argparse.ArgumentParser) -> None:
     """The options of any command that reads posts."""
     posts = parser.add_argument_group("posts")
-    posts.add_argument("--format", choices=FORMS, default="auto", help="what the input holds (default: tell from it)")
+    posts.add_argument(
+        "--format", choices=FORMS, default=PostFiles.form, help="what the input holds (default: tell from it)"
+    )
     posts.add_argument(
         "--language",
         type=_names,
-        default=("en",),
+        action="extend",
         metavar="CODES",
-        help="skip posts that declare none of these languages; 'any' keeps all (default: en)",
+        help=f"skip posts in other languages; 'any' keeps all (default: {','.join(PostParser.languages)})",
     )
-    for name in FIELDS:
-        posts.add_argument(f"--{name}-field", metavar="PATH", help=f"the column or dotted JSON path of a post's {name}")
+    posts.add_argument(
+        "--text-field",
+        type=_names,
+        action="extend",
+        metavar="FIELDS",
+        help="the columns or JSON paths of a post's text, joined; a number counts columns where there is no header",
+    )
+    for name in OPTIONS[1:]:
+        meaning = "the JSON path of the list of posts" if name == "posts" else f"the column or path of a post's {name}"
+        posts.add_argument(f"--{name}-field", metavar="FIELD", help=meaning)
+    posts.add_argument(
+        "--attachments", action="store_true", help="add poll options, picture descriptions and link cards to the text"
+    )
     order = posts.add_mutually_exclusive_group()
     for flag, day_first, meaning in (("--day-first", True, "1 February"), ("--month-first", False, "January 2")):
         order.add_argument(
-            flag, action="store_const", const=day_first, dest="day_first", help=f"01/02/2024 in a table is {meaning}"
+            flag, action="store_const", const=day_first, dest="day_first", help=f"01/02/2024 is {meaning}"
         )
 
 
 def reader(args: argparse.Namespace) -> PostFiles:
-    paths = {name: path for name in FIELDS if (path := getattr(args, f"{name}_field"))}
-    return PostFiles(args.format, PostParser(paths, args.language, args.day_first), tuple(getattr(args, "keep", ())))
+    paths = {name: path for name in OPTIONS if (path := getattr(args, f"{name}_field"))}
+    languages = PostParser.languages if args.language is None else tuple(args.language)
+    keep = tuple(dict.fromkeys(getattr(args, "keep", ())))
+    return PostFiles(args.format, PostParser(paths, languages, args.day_first, args.attachments, keep))
 
 
 def tagger_source(args: argparse.Namespace, reload_seconds: float | None = None) -> TaggerSource:
-    return TaggerSource([args.lexicon] if args.lexicon else [], args.min_score, reload_seconds=reload_seconds)
+    return TaggerSource(
+        getattr(args, "lexicons", args.lexicon), args.min_score, args.allow, args.block, (), reload_seconds
+    )
 
 
 def tagging(args: argparse.Namespace) -> RecordBuilder:
+    if isinstance(args.lexicon, list):
+        args.lexicons, args.lexicon = args.lexicon, args.lexicon[-1] if args.lexicon else None
     enrichers = [enricher for module in ENRICHERS if (enricher := import_module(module).enricher(args))]
-    return RecordBuilder(reader(args).parser, tuple(args.keep), args.utf16, tuple(enrichers))
+    return RecordBuilder(reader(args).parser, args.utf16, tuple(enrichers))
 
 
 def _names(text: str) -> tuple[str, ...]:
-    return tuple(name.strip() for name in text.split(",") if name.strip())
+    if not (names := tuple(name.strip() for name in text.split(",") if name.strip())):
+        raise argparse.ArgumentTypeError("it names nothing")
+    return names

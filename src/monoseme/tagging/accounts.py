@@ -1,15 +1,12 @@
 """The account of a run: posts read = tagged + skipped + dead letters."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from monoseme.core.errors import InputError
+from monoseme.io.posts.parser import OPTIONS, total
 
 MOST_DEAD = 0.9
-
-
-def total(counts: Counter[str], kind: str) -> int:
-    """The sum over every reason of one kind, such as "posts.dead"."""
-    return sum(count for name, count in counts.items() if name.startswith(f"{kind}."))
 
 
 def describe(counts: Counter[str]) -> str:
@@ -26,16 +23,31 @@ def describe(counts: Counter[str]) -> str:
         line += f"; {late:,} posts came beyond the lateness"
     if counts["posts.skipped.language"] > counts["posts.tagged"]:
         line += "; --language any keeps all languages"
-    return line
+    return "; ".join([line, *_absent(counts, ("text", "keep"))])
 
 
 def is_remarkable(counts: Counter[str]) -> bool:
     """Whether anything but a blank line gave no record, or less than a whole one."""
-    return counts["posts.tagged"] + counts["posts.skipped.empty"] < counts["posts.read"] + counts["posts.bad_time"]
+    whole = counts["posts.tagged"] + counts["posts.skipped.empty"] - counts["posts.bad_time"]
+    return whole < counts["posts.read"] or bool(_absent(counts, (*OPTIONS, "keep")))
 
 
 def refuse_unreadable(counts: Counter[str]) -> None:
-    """Fail a run that could read almost nothing."""
+    """Fail a run that could read almost nothing, or whose posts all lack a field that an option names."""
     if total(counts, "posts.dead") > MOST_DEAD * (counts["posts.read"] - counts["posts.skipped.empty"]):
-        fix = "name the field with --text-field" if counts["posts.dead.no_text"] else "see --format"
+        no_text = counts["posts.dead.no_text"] + counts["posts.dead.text_not_a_string"]
+        fix = "name the text with --text-field, and any list of posts with --posts-field" if no_text else "see --format"
         raise InputError(f"almost no post could be read: {fix}. {describe(counts)}")
+    if absent := _absent(counts, [option for option in OPTIONS if option != "text"]):
+        raise InputError("; ".join(absent))
+
+
+def _absent(counts: Counter[str], options: Sequence[str]) -> list[str]:
+    """A complaint for each path of these options that no post had."""
+    posts = counts["posts.read"] - total(counts, "posts.skipped") - total(counts, "posts.dead")
+    without = [name.split(".", 3)[2:] for name in counts if name.startswith("posts.without.") and counts[name] >= posts]
+    return [
+        f"no post has {path!r}, which {'--keep' if option == 'keep' else f'--{option}-field'} names"
+        for option, path in sorted(without)
+        if option in options
+    ]

@@ -3,26 +3,28 @@
 import gc
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import orjson
 import pyarrow as pa
 
 from monoseme.core.arrays import to_numpy
-from monoseme.io.posts.fields import look_up
 from monoseme.io.posts.model import Messages, Post, Retraction
 from monoseme.io.posts.parser import PostParser
-from monoseme.io.posts.times import format_time
-from monoseme.tagging.accounts import total
+from monoseme.io.times import format_time
+from monoseme.tagging.schemas import DEAD_LETTER_SCHEMA, OF_THE_POST, POST_SCHEMA
 from monoseme.tagging.tagger import Tagger
 
-POST_SCHEMA, DEAD_LETTER_SCHEMA = "post.v1", "dead-letter.v1"
 MAX_RECORD_BYTES = 900_000  # Kafka takes a million by default, with the key and headers.
 MAX_DEAD_BYTES = 600_000  # Base64 adds a third.
 
+AUTHOR_IDS = ("author_id", "author.id", "user_id", "user.id_str", "user.id")  # As Twitter's takedowns name accounts.
+
 Record = dict[str, Any]
+__all__ = ["DEAD_LETTER_SCHEMA", "POST_SCHEMA"]
 
 
 @dataclass
@@ -42,8 +44,7 @@ class TaggedBatch:
     dead_letters: list[tuple[int, Record]] = field(default_factory=list)  # With the index of the message.
     counts: Counter[str] = field(default_factory=Counter)
 
-    def reject(self, index: int, reason: str) -> None:
-        self.counts[f"posts.dead.{reason}"] += 1
+    def set_aside(self, index: int, reason: str) -> None:
         if not self.dead_letters or self.dead_letters[-1][0] != index:  # A page of many bad posts is kept once.
             self.dead_letters.append((index, dead_letter(self.messages, index, reason)))
 
@@ -56,16 +57,23 @@ class RecordBuilder:
     """How messages become records.
 
     Attributes:
-        parser: Finds the posts in a message.
-        keep: Dotted paths of fields to pass through, under "fields".
+        parser: Finds the posts in a message, and the fields to pass through.
         utf16: Offsets count UTF-16 units and not code points.
         enrichers: Each may add to a batch's records, in place.
     """
 
     parser: PostParser = field(default_factory=PostParser)
-    keep: Sequence[str] = ()
     utf16: bool = False
     enrichers: Sequence[Enricher] = ()
+
+    @property
+    def keep(self) -> Sequence[str]:
+        return self.parser.keep
+
+    @property
+    def kept_author(self) -> str | None:
+        """The path under `fields` at which records have their author's id, if the user chose to pass it through."""
+        return next((path for path in self.keep if path in self.parser.given.get("author", AUTHOR_IDS)), None)
 
     def tag(self, messages: Messages, tagger: Tagger) -> TaggedBatch:
         """Tag a batch. Every post read is counted as tagged, skipped or dead, and no message raises an error."""
@@ -73,38 +81,61 @@ class RecordBuilder:
         batch = TaggedBatch(messages, tagger, self.utf16, parsed.posts, parsed.indices, counts=parsed.counts)
         batch.retractions = parsed.retractions
         for index, reason in parsed.rejects:
-            batch.reject(index, reason)
+            batch.set_aside(index, reason)
         if batch.posts:
             self._make_records(batch)
             for enrich in self.enrichers:
                 enrich(batch)
             _encode(batch)
-        counts = batch.counts
-        counts["posts.tagged"] = len(batch.records)
-        counts["posts.read"] = len(batch.records) + total(counts, "posts.skipped") + total(counts, "posts.dead")
+        batch.counts["posts.tagged"] = len(batch.records)
         return batch
 
     def _make_records(self, batch: TaggedBatch) -> None:
-        batch.tags = tags = batch.tagger.tag_batch([post.text for post in batch.posts], utf16=self.utf16)
-        names, *numbers = tags.values.flatten()
-        keywords = [
-            {"keyword": keyword, "start": start, "end": end, "score": score}
-            for keyword, start, end, score in zip(
-                names.to_pylist(), *(to_numpy(n).tolist() for n in numbers), strict=True
-            )
-        ]
-        bounds, version = to_numpy(tags.offsets).tolist(), batch.tagger.version
+        posts, version = batch.posts, batch.tagger.version
+        batch.tags = batch.tagger.tag_batch([post.without_links or post.text for post in posts], utf16=self.utf16)
         batch.records = [
-            {"id": post.id, "text": post.text, "lexicon": version, "keywords": keywords[start:stop]}
-            for post, start, stop in zip(batch.posts, bounds, bounds[1:], strict=False)
+            {"id": post.id, "text": post.text, "lexicon": version, "keywords": keywords}
+            for post, keywords in zip(posts, _as_lists(batch.tags), strict=True)
         ]
-        for post, record in zip(batch.posts, batch.records, strict=True):
+        for post, record in zip(posts, batch.records, strict=True):
             if post.time is not None:
                 record["time"] = format_time(post.time)
             if post.thread is not None:
                 record["thread"] = post.thread
-            if self.keep:
-                record["fields"] = {path: look_up(post.source, path) for path in self.keep}
+            if post.edited is not None:
+                record["edited"] = format_time(post.edited)
+            if post.source:
+                record["fields"] = post.source
+
+
+def mentions(records: Iterable[Record], utf16: bool = False) -> list[Record]:
+    """The flat form: a record for each keyword and for each entity."""
+    rows = []
+    for record in records:
+        if record["keywords"] or record.get("entities"):
+            post_id, words = record["id"], slicer(record["text"], utf16)
+            shared = {name: record[name] for name in OF_THE_POST if name in record}
+            for kind, tags in (("keyword", record["keywords"]), ("entity", record.get("entities", ()))):
+                for tag in tags:
+                    row = {"id": post_id, "kind": kind, "mention": words(tag["start"], tag["end"]), "name": None}
+                    row.update(tag, **shared)
+                    row["name"] = row.pop("keyword", row["name"])
+                    rows.append(row)
+    return rows
+
+
+def slicer(text: str, utf16: bool) -> Callable[[int, int | None], str]:
+    """A function from offsets to the text between them."""
+    if not utf16 or text.isascii():
+        return lambda start, end: text[start:end]
+    units = text.encode("utf-16-le")
+    return lambda start, end: units[2 * start : end and 2 * end].decode("utf-16-le")
+
+
+def as_text(value: object) -> str:
+    """A kept value for a column of text: JSON, unless that would be a string."""
+    data = to_json(value) or b""
+    return orjson.loads(data) if data.startswith(b'"') else data.decode()
 
 
 def collect_rarely() -> None:
@@ -119,7 +150,7 @@ def dead_letter(messages: Messages, index: int, reason: str) -> Record:
     elif isinstance(message, bytes):
         data = message
     else:
-        data = b"" if isinstance(message, Exception) else _to_json(message) or b""
+        data = b"" if isinstance(message, Exception) else to_json(message) or b""
     return {
         "id": messages.origins[index],
         "reason": reason,
@@ -127,6 +158,27 @@ def dead_letter(messages: Messages, index: int, reason: str) -> Record:
         "truncated": len(data) > MAX_DEAD_BYTES,
         "data": b64encode(data[:MAX_DEAD_BYTES]).decode(),
     }
+
+
+def _as_lists(lists: pa.ListArray) -> list[list[Record]]:
+    """Like `to_pylist`, but without the fields that are null."""
+    structs = lists.values
+    present = [
+        (f.name, column)
+        for f, column in zip(structs.type, structs.flatten(), strict=True)
+        if column.null_count < len(column)
+    ]
+    rows: list[Record] = []
+    if present:
+        names, columns = zip(*present, strict=True)
+        rows = pa.StructArray.from_arrays(columns, names).to_pylist()
+    for name, column in present:
+        if column.null_count:
+            for row in rows:
+                if row[name] is None:
+                    del row[name]
+    bounds = to_numpy(lists.offsets).tolist()
+    return [rows[start:stop] for start, stop in pairwise(bounds)]
 
 
 def _encode(batch: TaggedBatch) -> None:
@@ -140,9 +192,11 @@ def _encode(batch: TaggedBatch) -> None:
     rows = list(zip(batch.posts, batch.indices, batch.records, strict=True))
     batch.posts, batch.indices, batch.records, batch.lines = [], [], [], []
     for post, index, record in rows:
-        line = _to_json(record)
+        line = to_json(record)
         if line is None or len(line) > MAX_RECORD_BYTES:
-            batch.reject(index, "too_large" if line else "unwritable")
+            reason = "too_large" if line else "unwritable"
+            batch.counts[f"posts.dead.{reason}"] += 1
+            batch.set_aside(index, reason)
         else:
             batch.posts.append(post)
             batch.indices.append(index)
@@ -150,7 +204,7 @@ def _encode(batch: TaggedBatch) -> None:
             batch.lines.append(line)
 
 
-def _to_json(value: object) -> bytes | None:
+def to_json(value: object) -> bytes | None:
     try:
         return orjson.dumps(value, default=str, option=orjson.OPT_NON_STR_KEYS)
     except orjson.JSONEncodeError:

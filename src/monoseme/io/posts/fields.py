@@ -1,66 +1,218 @@
-"""A post's fields in a JSON object or a table's row, by their usual names or by dotted paths."""
+"""Reading a post's fields from objects that have the same keys."""
 
-from collections.abc import Iterable
+import hashlib
+import html
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
-from monoseme.io.posts.model import MAX_ID_LENGTH, Post, Reject
-from monoseme.io.posts.times import parse_time
+from monoseme.io.columns import plain_name
+from monoseme.io.field_paths import at, getter
+from monoseme.io.posts.model import LATEST, MAX_ID_LENGTH, Outcome, Post, Reject
+from monoseme.io.times import AmbiguousDate, parse_time
 
-# Earlier names win.
-NAMES = {
-    "text": ("full_text", "text", "tweet_text", "tweet", "content", "body", "message", "post"),
-    "id": ("id_str", "id", "tweet_id", "post_id", "status_id"),
-    "time": ("created_at", "time", "timestamp", "createdAt", "date"),
-    "thread": ("thread", "thread_id", "conversation_id", "in_reply_to_status_id_str", "in_reply_to_id"),
-    "language": ("lang", "language", "langs"),
-    "author": ("author_id", "user_id", "author", "user", "username", "did", "account"),
-}
+FIELDS = ("text", "id", "time", "thread", "language", "author")
+COLUMN_TIME = "monoseme time"  # A table's times are read by the column, and added to its rows under this key.
+BETWEEN_PARTS = "\n\n"  # No keyword matches across a blank line.
+# An object that has no text of its own may hold posts under these keys, as a list or one alone.
+LISTS = (
+    *("data", "statuses", "tweets", "tweet", "noteTweet", "posts", "post", "feed", "thread", "replies", "records"),
+    *("orderedItems", "children", "messages", "message", "channel_post", "comments", "items", "results", "hits"),
+    *("_source", "value"),
+)
+
+_LINE_BREAK, _PARAGRAPH = re.compile(r"<(?:br|/li)\b[^<>]*>"), re.compile(r"</p>\s*<p>|</?(?:p|blockquote|pre|h\d)>")
+_TAG = re.compile(r"""</?[a-zA-Z][^<>"]*+(?:"[^"<]*+"[^<>"]*+)*+>""")
+_LANGUAGE_TAG = re.compile(r"([^\W\d_]+)[\w-]*")
+
+Getter = Callable[[dict], Any]
 
 
-def make_post(item: dict, text: object, **given: object) -> Post:
-    """A post whose fields are those given, or else those that the object has under their usual names."""
-    if not isinstance(text, str):
-        raise Reject("no_text" if text is None else "text_not_a_string")
-    post_id, when, thread, language = (
-        given[field] if field in given else first(item, NAMES[field]) for field in ("id", "time", "thread", "language")
+@dataclass(frozen=True)
+class Export:
+    """Where one kind of object keeps a post's fields. Each is paths between spaces: the first that has a value wins.
+
+    Attributes:
+        marks: The keys that tell it, with `|` between alternatives. One that ends in a dot must hold an object.
+        only: If given, no other key may be there.
+        text: The parts of the text. Those at the paths in `html` are HTML.
+        attachments: More parts, which are read only on request.
+        replies: Where it holds further posts.
+        read: For what paths cannot say, such as that an event is a delete. It is given an object and its `Fields`.
+    """
+
+    name: str
+    marks: str = ""
+    text: tuple[str, ...] = (
+        "full_text text tweet_text post_text raw_content tweet content body message post text_original comment_text "
+        "comment message_text contents caption video_description hit_sentence snippet",
     )
-    languages = [name for name in (language if isinstance(language, list) else [language]) if isinstance(name, str)]
-    time = None if when is None else parse_time(when)
-    author = given["author"] if "author" in given else first(item, NAMES["author"])
-    author = first(author, ("id", "did")) if isinstance(author, dict) else author
-    bad_time = time is None and bool(when)
-    return Post(_as_id(post_id), text, time, _as_id(thread), languages, item, bad_time, str(author) if author else None)
+    id: str = "id_str id tweet_id post_id status_id comment_id message_id uri permalink"
+    time: str = (
+        "created_at time timestamp date created_utc created_time create_time published_at published publish_date "
+        "posted_time post_created datetime"
+    )
+    thread: str = "thread thread_id conversation_id in_reply_to_status_id_str in_reply_to_id"
+    language: str = "lang language langs language_code"
+    author: str = "author_id author.id author.did user_id user.id_str user.id from.id author user username did"
+    html: str = ""
+    attachments: tuple[str, ...] = ()
+    replies: str = ""
+    only: str = ""
+    read: Callable[[dict, "Fields"], list[Outcome]] | None = None
 
 
-def first(item: dict, names: Iterable[str]) -> object:
-    for name in names:
-        if (value := item.get(name)) is not None:
-            return value
-    return None
+class Fields:
+    """An export's paths and the user's, narrowed to those that objects with these keys can have.
 
+    Attributes:
+        found: For each field that such objects can have, the keys that it lies under.
+    """
 
-def at(value: Any, *keys: str) -> Any:
-    """What lies under the keys, or None. A key of digits also counts into a list."""
-    for key in keys:
-        if isinstance(value, dict):
-            value = value.get(key)
-        elif isinstance(value, list) and key.isdecimal() and int(key) < len(value):
-            value = value[int(key)]
-        else:
+    def __init__(
+        self,
+        export: Export,
+        keys: Collection[str],
+        paths: Mapping[str, Sequence[str]],
+        attachments: bool,
+        day_first: bool | None,
+    ) -> None:
+        self.export, self._day_first, self.has_own_text = export, day_first, "text" in paths
+        self._keys = {plain_name(key): key for key in reversed(list(keys))} | {key: key for key in keys}
+        self.found: dict[str, list[str]] = {}
+        self._given = {(name, path): self._first(name, [path]) for name in paths for path in paths[name]}
+        parts = [part.split() for part in export.text]
+        if self.has_own_text:  # A path that the export also reads brings the rest of its part, such as a boost's text.
+            parts = [next((part for part in parts if part[-1] == path), [path]) for path in paths["text"]]
+        parts += [part.split() for part in export.attachments if attachments]
+        marked_up = set(export.html.split())
+        self._parts = [(get, part[-1] in marked_up) for part in parts if (get := self._first("text", part))]
+        self._id, self._time, self._thread, self._language, self._author = (
+            self._first(name, paths.get(name) or getattr(export, name).split()) for name in FIELDS[1:]
+        )
+        if COLUMN_TIME in keys:
+            self._time = itemgetter(COLUMN_TIME)
+
+    def __str__(self) -> str:
+        named = [f"the {name} in {' or '.join(map(repr, self.found[name]))}" for name in FIELDS if name in self.found]
+        return self.export.name or f"posts with {', '.join(named)}"
+
+    def has_text(self, item: dict) -> bool:
+        return any(isinstance(get(item), str | list if self.has_own_text else str) for get, _ in self._parts)
+
+    def can_have(self, option: str, path: str) -> bool:
+        return self._given[option, path] is not None
+
+    def has(self, option: str, path: str, item: dict) -> bool:
+        """Whether an object has a path that the user gave. A key of its own counts, even with no value."""
+        get = self._given[option, path]
+        return get is not None and (isinstance(get, itemgetter) or get(item) is not None)
+
+    def value(self, option: str, path: str, item: dict) -> object:
+        return get(item) if (get := self._given[option, path]) else None
+
+    def post(self, item: dict) -> Post:
+        """Raises `Reject` if the object has no text, or an id that is none."""
+        post = Post(self._id and as_id(self._id(item)), self._text(item))  # type: ignore[arg-type]
+        if self._time and (when := self._time(item)):
+            post.time = as_time(when, self._day_first)
+            post.bad_time = post.time is None
+        if self._thread:
+            post.thread = as_id(self._thread(item))
+        if self._language and (declared := self._language(item)):
+            post.languages = language_codes(declared if type(declared) is str else str(declared))
+        if self._author and isinstance(author := self._author(item), str | int):
+            post.author = str(author) or None
+        return post
+
+    def _text(self, item: dict) -> str:
+        texts = []
+        for get, is_html in self._parts:
+            value = get(item)
+            if isinstance(value, str):
+                texts.append(html_text(value) if is_html else value)
+            elif isinstance(value, list) and all(isinstance(piece, str) for piece in value):
+                texts += value or [""]
+            elif value is not None:
+                raise Reject("text_not_a_string")
+        if not texts:
+            raise Reject("no_text")
+        return texts[0] if len(texts) == 1 else BETWEEN_PARTS.join(filter(None, texts))
+
+    def _first(self, field: str, paths: Sequence[str]) -> Getter | None:
+        getters = []
+        for key, inner in dict.fromkeys(filter(None, map(self._locate, paths))):
+            self.found[field] = list(dict.fromkeys([*self.found.get(field, ()), key]))
+            getters.append(_under(key, inner))
+        if len(getters) <= 1:
+            return getters[0] if getters else None
+
+        def first(item: dict) -> object:
+            for get in getters:
+                if (value := get(item)) is not None:
+                    return value
             return None
-    return value
+
+        return first
+
+    def _locate(self, path: str) -> tuple[str, str] | None:
+        """The key that a path starts with, in any spelling, and the rest. Tables have keys such as "user.name"."""
+        for end in reversed([*(mark.start() for mark in re.finditer(r"[.\[]", path)), len(path)]):
+            if key := self._keys.get(path[:end]) or self._keys.get(plain_name(path[:end])):
+                return key, path[end:]
+        outer, _, inner = path.partition(".")
+        return self._locate(inner) if inner and outer.removesuffix("[]") in LISTS else None
 
 
-def look_up(item: Any, path: str) -> Any:
-    """The value at a dotted path such as "user.name", or under a key that is spelt with the dots."""
-    return item[path] if isinstance(item, dict) and path in item else at(item, *path.split("."))
+def _under(key: str, inner: str) -> Getter:
+    if "[" in inner:
+        search = getter(f"value{inner}")
+        return lambda item: search({"value": item[key]})
+    keys = inner.split(".")[1:]
+    return (lambda item: None if (value := item[key]) is None else at(value, *keys)) if keys else itemgetter(key)
 
 
-def _as_id(value: object) -> str | None:
-    if value is None or value == "":
-        return None
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:  # As pandas saves a column with gaps.
-        value = int(value)
-    if isinstance(value, float | dict | list) or len(text := str(value)) > MAX_ID_LENGTH:
+def as_id(value: object) -> str | None:
+    if type(value) is not str:
+        value = _unwrapped(value)
+        if isinstance(value, float) and (value != value or (value.is_integer() and abs(value) < 2**53)):
+            value = int(value) if value == value else None  # As pandas saves a column with gaps.
+        if value is None:
+            return None
+        if isinstance(value, float | dict | list):
+            raise Reject("bad_id")
+    if len(text := str(value)) <= MAX_ID_LENGTH:
+        return text or None
+    if not text.startswith("http"):
         raise Reject("bad_id")
-    return text
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def as_time(value: object, day_first: bool | None = None) -> int | None:
+    try:
+        time = parse_time(_unwrapped(_unwrapped(value)) if type(value) is dict else value, day_first)
+    except AmbiguousDate:
+        return None
+    return time if time is not None and 0 <= time < LATEST else None
+
+
+@lru_cache(maxsize=1024)
+def language_codes(declared: str) -> tuple[str, ...]:
+    """The languages of "en-GB" or "['en', 'pt']". None is certain beside a longer code, such as "und"."""
+    codes = tuple(_LANGUAGE_TAG.findall(declared[:200].lower()))
+    return codes if all(len(code) == 2 for code in codes) else ()
+
+
+def html_text(markup: str) -> str:
+    """The text of the few tags that servers let through. An HTML parser takes ten times as long as the post's JSON."""
+    markup = _PARAGRAPH.sub(BETWEEN_PARTS, markup.removeprefix("<p>").removesuffix("</p>"))
+    return html.unescape(_TAG.sub("", _LINE_BREAK.sub("\n", markup))).strip()
+
+
+def _unwrapped(value: Any) -> Any:
+    """MongoDB exports ids and times as {"$oid": ...} and {"$date": ...}."""
+    is_wrapped = isinstance(value, dict) and len(value) == 1 and str(*value).startswith("$")
+    return next(iter(value.values())) if is_wrapped else value

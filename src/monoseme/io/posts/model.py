@@ -1,4 +1,4 @@
-"""Messages, the posts in them, and the two ways in which a message gives none."""
+"""Messages, and what can come of one: posts, retractions, or a reason for giving neither."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any, Protocol
 MAX_MESSAGE_BYTES = 16 << 20
 MAX_TEXT_LENGTH = 100_000
 MAX_ID_LENGTH = 240  # In UTF-8, and with a time added, this always fits a Pub/Sub attribute.
+LATEST = 4e12  # The year 2096. Every time is in milliseconds since 1970.
 
 
 class Skip(Exception):
@@ -19,15 +20,27 @@ class Reject(Exception):
 
 @dataclass(slots=True)
 class Post:
+    """One post, from whatever feed or export.
+
+    Attributes:
+        languages: Those that it declares, as two-letter codes.
+        author: For counting one author once. It must never reach an output.
+        bad_time: It has a time that cannot be read.
+        edited: When it took the place of an earlier version.
+        source: Its values at the paths that were to be kept.
+        without_links: The text with its links blanked out, if the feed says where they are.
+    """
+
     id: str | None
     text: str
-    time: int | None = None  # Every time is in milliseconds since 1970.
+    time: int | None = None
     thread: str | None = None
     languages: Sequence[str] = ()
-    source: Any = None  # The JSON object that it came from.
-    bad_time: bool = False  # It has a time that cannot be read.
-    author: str | None = None  # For counting one author once. It must never reach an output.
-    edited: int | None = None  # When it took the place of an earlier version.
+    author: str | None = None
+    bad_time: bool = False
+    edited: int | None = None
+    source: Any = None
+    without_links: str | None = None
 
 
 @dataclass(slots=True)
@@ -44,6 +57,9 @@ class Retraction:
     id: str | None
     time: int | None = None
     author: str | None = None
+
+
+Outcome = Post | Retraction | Skip | Reject
 
 
 class Origins(Protocol):
@@ -68,7 +84,7 @@ class Messages:
     Attributes:
         values: Bytes as they were sent, a `str` that is a post's text, or a `dict` that is parsed JSON.
         origins: Where each came from, such as a line number. It is the id of a post that has none.
-        times: When a broker took each, or a table's column of times. It is the time of a post that has none.
+        times: When a broker took each. It is the time of a post that has none.
         form: "json" or "text" if all the bytes are known to be that, else "auto".
     """
 

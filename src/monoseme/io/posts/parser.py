@@ -1,174 +1,218 @@
-"""From a raw message to the posts in it."""
+"""From raw messages to the posts in them."""
 
 import codecs
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import orjson
 
-from monoseme.io.posts.feeds import read_post
-from monoseme.io.posts.fields import look_up, make_post
+from monoseme.core.errors import InputError
+from monoseme.io.field_paths import getter
+from monoseme.io.json_text import BadJson, loads
+from monoseme.io.posts.fields import FIELDS, Fields, language_codes
 from monoseme.io.posts.model import (
     MAX_ID_LENGTH,
     MAX_MESSAGE_BYTES,
     MAX_TEXT_LENGTH,
     Messages,
+    Outcome,
     Post,
     Reject,
     Retraction,
     Skip,
 )
-from monoseme.io.posts.twitter import unwrap
+from monoseme.io.posts.shapes import Shapes
 
 ANY_LANGUAGE = "any"
-FIELDS = ("text", "id", "time", "thread", "language", "author")
-LOOKS_LIKE_JSON = re.compile(rb'\s*(\{|\[\s*([{\["]|\]|$))')
-
-_ESCAPE = re.compile(rb"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)  # Group 1 is half of a pair.
-_TOO_LARGE = Reject("too_large")
-
-Outcome = Post | Retraction | Skip | Reject
+OPTIONS = (*FIELDS, "posts")  # The last is where an object lists its posts.
+_LOOKS_LIKE_JSON = re.compile(rb'\s*(\{|\[\s*([{\["]|\]|$))')
 
 
 @dataclass
 class ParsedBatch:
-    """What a batch of messages holds. `indices` gives the message of each of `posts`."""
+    """What a batch of messages holds.
+
+    Attributes:
+        indices: The message of each of `posts`.
+        rejects: The index of each message that cannot be read, and the reason.
+        counts: Of posts read, skipped and dead, of bad times, and of posts without a field that was asked for.
+    """
 
     posts: list[Post] = field(default_factory=list)
     indices: list[int] = field(default_factory=list)
     retractions: list[Retraction] = field(default_factory=list)
-    rejects: list[tuple[int, str]] = field(default_factory=list)  # The index of a message, and the reason.
-    counts: Counter[str] = field(default_factory=Counter)  # Of what is skipped, and of times that cannot be read.
+    rejects: list[tuple[int, str]] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
 
 
 @dataclass(frozen=True)
 class PostParser:
-    """Reads messages of any known feed, or of other JSON given the dotted path of each field in `FIELDS`."""
+    """Reads messages of any known feed or export, and of other JSON given the paths of its fields.
 
-    paths: Mapping[str, str] = field(default_factory=dict)
-    languages: tuple[str, ...] = ("en",)
-    day_first: bool | None = None  # For a table's dates, such as 01/02/2024.
+    Attributes:
+        paths: For each of `OPTIONS`, a path. For "text" there may be several, whose texts are joined.
+        languages: Posts that declare none of these are skipped.
+        day_first: How to read dates such as 01/02/2024.
+        attachments: Add poll options, descriptions of pictures and link cards to the text.
+        keep: The paths whose values go in `Post.source`.
+    """
+
+    paths: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
+    languages: Sequence[str] = ("en",)
+    day_first: bool | None = None
+    attachments: bool = False
+    keep: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.paths) - set(OPTIONS):
+            raise InputError(f"fields may name {', '.join(OPTIONS)}, but not {', '.join(sorted(unknown))}")
+        wrong = [name for name in self.languages if name.lower() != ANY_LANGUAGE and not language_codes(name)]
+        if wrong or not self.languages:
+            raise InputError(f"languages are two-letter codes such as en,pt, or 'any', and not {','.join(wrong)!r}")
+        for paths in self.given.values():
+            list(map(getter, paths))
+
+    def __reduce__(self) -> tuple:
+        return PostParser, (self.paths, self.languages, self.day_first, self.attachments, self.keep)
+
+    @cached_property
+    def given(self) -> dict[str, Sequence[str]]:
+        """The paths that each option gives."""
+        given = {name: [paths] if isinstance(paths, str) else paths for name, paths in self.paths.items()}
+        return {name: paths for name, paths in {**given, "keep": self.keep}.items() if paths}
+
+    @cached_property
+    def wanted_languages(self) -> frozenset[str] | None:
+        """None if all are."""
+        names = list(map(str.lower, self.languages))
+        return None if ANY_LANGUAGE in names else frozenset(code for name in names for code in language_codes(name))
 
     def parse_batch(self, messages: Messages) -> ParsedBatch:
-        batch = ParsedBatch()
-        parse, posts, indices = self.parse, batch.posts, batch.indices
-        form, times = messages.form, messages.times
+        """No message raises an error, and each gives a post or is counted."""
+        batch, form = ParsedBatch(), messages.form
+        posts, indices = batch.posts, batch.indices
+        unseen = {(name, path) for name, paths in self.given.items() for path in paths if name != "posts"}
+        is_plain = not self.given
         for index, message in enumerate(messages.values):
-            outcomes = parse(message, form)
+            value = _decode(message, form)
+            # The project's own form is the commonest by far, and needs none of the searching below.
+            if is_plain and type(value) is dict and len(value) == 2:
+                post_id, text = value.get("id"), value.get("text")
+                if type(post_id) is type(text) is str and 0 < len(post_id) <= MAX_ID_LENGTH:  # noqa: SIM102
+                    if len(text) <= MAX_TEXT_LENGTH:
+                        posts.append(Post(post_id, text))
+                        indices.append(index)
+                        continue
+            outcomes = self._read(value, unseen)
             for place, post in enumerate(outcomes):
-                if isinstance(post, Post):
+                if type(post) is Post:
                     if post.id is None:
                         post.id = messages.origins[index] + (f".{place + 1}" if len(outcomes) > 1 else "")
-                    if times and post.time is None:
-                        post.time = times[index]
-                    if post.bad_time and post.time is None:
+                    if post.bad_time and post.time is None and not (messages.times and messages.times[index]):
                         batch.counts["posts.bad_time"] += 1
                     posts.append(post)
                     indices.append(index)
-                elif isinstance(post, Skip):
+                elif type(post) is Skip:
                     batch.counts[f"posts.skipped.{post}"] += 1
+                elif type(post) is Retraction:
+                    if messages.times and post.time is None:
+                        post.time = messages.times[index]
+                    batch.retractions.append(post)
                 else:
                     batch.rejects.append((index, str(post)))
+        if times := messages.times:
+            for post, index in zip(posts, indices, strict=True):
+                if post.time is None:
+                    post.time = times[index]
+        batch.counts.update(f"posts.dead.{reason}" for _, reason in batch.rejects)
+        batch.counts["posts.read"] = len(posts) + len(batch.rejects) + total(batch.counts, "posts.skipped")
+        if posts:
+            batch.counts.update({f"posts.without.{name}.{path}": len(posts) for name, path in unseen})
         return batch
 
     def parse(self, message: bytes | str | dict | Reject | None, form: str = "auto") -> list[Outcome]:
-        """One outcome for each post in the message, and at least one."""
-        try:
-            if isinstance(message, bytes) and len(message) <= MAX_TEXT_LENGTH and form != "text":
-                value = orjson.loads(message)
-            else:
-                value = _decode(message, form)
-        except orjson.JSONDecodeError:
-            return self.parse(_mend(message, form))  # type: ignore[arg-type]
-        except (Skip, Reject) as outcome:
-            return [outcome.with_traceback(None)]
-        if isinstance(value, dict):
-            # The project's own form is the commonest by far, and needs none of the searching below.
-            if len(value) == 2 and not self.paths:
-                post_id, text = value.get("id"), value.get("text")
-                if type(post_id) is type(text) is str and 0 < len(post_id) <= MAX_ID_LENGTH:
-                    return [Post(post_id, text, None, None, (), value) if len(text) <= MAX_TEXT_LENGTH else _TOO_LARGE]
-            return self._parse_objects([value])
-        if isinstance(value, list):
-            return self._parse_objects(value)
-        if isinstance(value, str):
-            return [Post(None, value) if len(value) <= MAX_TEXT_LENGTH else _TOO_LARGE]
-        return [Reject("no_text")]
+        """The outcomes of one message, of which there is at least one."""
+        return self._read(_decode(message, form), set())
 
-    def _parse_objects(self, objects: list) -> list[Outcome]:
+    def objects(self, document: object) -> Iterator[object]:
+        """What a JSON document lists, as messages."""
+        return self._shapes.objects([document])
+
+    def fields(self, keys: Collection[str]) -> Fields:
+        """How rows with these columns are read, if those that may hold objects do."""
+        return self._shapes[tuple(keys)].choices[0][1]
+
+    def describe(self, messages: Messages) -> Fields | None:
+        """How the first post among some messages is read, if it is an object."""
+        for message in messages.values:
+            for item in self._shapes.objects(_decode(message, messages.form)):
+                if isinstance(item, dict) and (fields := self._shapes[tuple(item)].fields(item)).has_text(item):
+                    return fields
+        return None
+
+    def _read(self, value: object, unseen: set[tuple[str, str]]) -> list[Outcome]:
+        shapes = self._shapes
+        if type(value) is dict and (shape := shapes[tuple(value)]).contents is None:
+            return self._read_object(value, shape.fields(value), unseen)
         outcomes: list[Outcome] = []
-        for value in objects:
-            for item, included in unwrap(value) if isinstance(value, dict) and not self._own_text else [(value, {})]:
-                try:
-                    outcomes.append(self._wanted(self._read(item, included)))
-                except (Skip, Reject) as outcome:
-                    outcomes.append(outcome.with_traceback(None))
+        for item in [value] if type(value) is str else shapes.objects(value):
+            if isinstance(item, dict):
+                outcomes += self._read_object(item, shapes[tuple(item)].fields(item), unseen)
+            elif isinstance(item, str):
+                post = Post(None, item, source=dict.fromkeys(self.keep))
+                outcomes.append(post if len(item) <= MAX_TEXT_LENGTH else Reject("too_large"))
+            else:
+                outcomes.append(item if isinstance(item, Outcome) else Reject("no_text"))
         return outcomes or [Skip("empty")]
 
-    @property
-    def _own_text(self) -> bool:
-        return "text" in self.paths
+    def _read_object(self, item: dict, fields: Fields, unseen: set[tuple[str, str]]) -> list[Outcome]:
+        try:
+            outcomes = read(item, fields) if (read := fields.export.read) else [fields.post(item)]
+        except Reject as reject:
+            return [reject.with_traceback(None)]
+        if type(post := outcomes[-1]) is not Post:
+            return outcomes
+        if post.languages and (wanted := self.wanted_languages) and wanted.isdisjoint(post.languages):
+            outcomes[-1] = Skip("language")
+        elif len(post.text) > MAX_TEXT_LENGTH:
+            outcomes[-1] = Reject("too_large")
+        elif self.keep:
+            post.source = {path: fields.value("keep", path, item) for path in self.keep}
+        if unseen:
+            unseen -= {option for option in unseen if fields.has(*option, item)}
+        return outcomes
 
-    def _read(self, item: object, included: Mapping[str, dict]) -> Post:
-        if not isinstance(item, dict):
-            raise Reject("no_text")
-        if not self.paths:
-            return read_post(item, included)
-        if self._own_text:
-            return make_post(item, **self._given(item))
-        post = read_post(item, included)
-        found = {"id": post.id, "time": post.time, "thread": post.thread, "language": list(post.languages)}
-        found["author"] = post.author
-        return make_post(post.source, post.text, **found | self._given(post.source))
-
-    def _given(self, item: dict) -> dict[str, object]:
-        return {name: look_up(item, path) for name, path in self.paths.items()}
-
-    def _wanted(self, post: Post) -> Post:
-        if post.languages and ANY_LANGUAGE not in self.languages:
-            # Longer codes and names rule nothing out: "und", "eng", "English", or Twitter's "qht" for only hashtags.
-            declared = set(map(_language, post.languages))
-            if declared.isdisjoint(map(_language, self.languages)) and all(len(code) == 2 for code in declared):
-                raise Skip("language")
-        if len(post.text) > MAX_TEXT_LENGTH:
-            raise Reject("too_large")
-        return post
+    @cached_property
+    def _shapes(self) -> Shapes:
+        return Shapes(self.given, self.attachments, self.day_first)
 
 
-def _language(tag: str) -> str:
-    """The language of a tag such as "en-GB"."""
-    return tag.strip().lower().replace("_", "-").partition("-")[0]
+def total(counts: Counter[str], kind: str) -> int:
+    """The sum over every reason of one kind, such as "posts.dead"."""
+    return sum(count for name, count in counts.items() if name.startswith(f"{kind}."))
 
 
-def _decode(message: object, form: str) -> object:
-    if isinstance(message, Reject):
-        raise message
-    if message is None:
-        raise Skip("empty")
-    if not isinstance(message, bytes):
-        return message
+def _decode(message: object, form: str) -> Any:
+    """A message as JSON's values, as plain text, or as the reason why it is neither."""
+    if type(message) is not bytes:
+        return Skip("empty") if message is None else message
     if len(message) > MAX_MESSAGE_BYTES:
-        raise Reject("too_large")
-    return orjson.loads(message) if form != "text" else _decode(_as_text(message), form)
-
-
-def _mend(message: bytes, form: str) -> str | dict | Reject | None:
-    """Make what can be made of bytes that are not strictly JSON."""
-    message = message.removeprefix(codecs.BOM_UTF8)
-    text = _as_text(message)
-    if not isinstance(text, str) or (form == "auto" and not LOOKS_LIKE_JSON.match(message)):
-        return text
+        return Reject("too_large")
+    if form != "text":
+        try:
+            return orjson.loads(message)
+        except orjson.JSONDecodeError:
+            message = message.removeprefix(codecs.BOM_UTF8)
     try:
-        # Senders that cut a text by UTF-16 units leave half an emoji.
-        return orjson.loads(_ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], message))
-    except orjson.JSONDecodeError as error:
-        return Reject("too_deep" if "recursion" in error.msg or "depth" in error.msg else "invalid_json")
-
-
-def _as_text(message: bytes) -> str | Reject | None:
-    try:
-        return message.decode().removeprefix("\ufeff").rstrip("\r\n") if message.strip() else None
+        text = message.decode().removeprefix("\ufeff").rstrip("\r\n")
+        if not text.strip():
+            return Skip("empty")
+        return loads(message) if form == "json" or (form == "auto" and _LOOKS_LIKE_JSON.match(message)) else text
     except UnicodeDecodeError:
         return Reject("invalid_utf8")
+    except BadJson as error:
+        return Reject(error.reason)

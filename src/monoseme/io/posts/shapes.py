@@ -1,0 +1,97 @@
+"""Telling by an object's keys how to read it. That is worked out once for each set of keys."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from monoseme.io.field_paths import getter
+from monoseme.io.posts.exports import ENVELOPES, EXPORTS
+from monoseme.io.posts.fields import LISTS, Fields
+from monoseme.io.posts.model import Outcome, Reject
+
+MAX_NESTING = 100
+_MOST_KEY_CHARS = 1 << 20  # Of all the shapes that are remembered.
+
+Contents = Callable[[dict], Iterable[object] | None]
+
+
+class Shape(NamedTuple):
+    """Each of `choices` is taken if its key, if any, holds an object. `contents` gives None for a post of its own."""
+
+    choices: list[tuple[str | None, Fields]]
+    contents: Contents | None
+
+    def fields(self, item: dict) -> Fields:
+        for key, fields in self.choices:
+            if key is None or isinstance(item[key], dict):
+                return fields
+        raise AssertionError("the usual names fit every object")
+
+
+class Shapes(dict[tuple, Shape]):
+    """The shape of each tuple of keys, given the paths that the user named."""
+
+    def __init__(self, given: Mapping[str, Sequence[str]], attachments: bool, day_first: bool | None) -> None:
+        self._given, self._attachments, self._day_first, self._chars = given, attachments, day_first, 0
+
+    def objects(self, value: object, depth: int = 0) -> Iterator[object]:
+        """The objects that a JSON value lists or wraps, each of which may be a post, or else the value itself."""
+        if depth > MAX_NESTING:
+            yield Reject("too_deep")
+        elif isinstance(value, dict):
+            contents = self[tuple(value)].contents
+            inner = contents and contents(value)
+            yield from [value] if inner is None else self.objects(list(inner), depth)
+        elif isinstance(value, list):
+            for item in value:
+                yield from self.objects(item, depth + 1)
+        else:
+            yield value if depth == 0 or isinstance(value, Outcome) else Reject("no_text")
+
+    def __missing__(self, all_keys: tuple) -> Shape:
+        keys = dict.fromkeys(key for key in all_keys if isinstance(key, str)).keys()
+        choices = []
+        for export in EXPORTS:
+            if _fit(keys, export.marks, export.only):
+                holder = next((mark[:-1] for mark in export.marks.split() if mark.endswith(".")), None)
+                choices.append((holder, Fields(export, keys, self._given, self._attachments, self._day_first)))
+                if holder is None:
+                    break
+        self._chars += sum(map(len, keys)) + len(all_keys)
+        if self._chars > _MOST_KEY_CHARS:
+            self.clear()
+            self._chars = 0
+        self[all_keys] = shape = Shape(choices, self._contents(Shape(choices, None), keys))
+        return shape
+
+    def _contents(self, shape: Shape, keys: Iterable[str]) -> Contents | None:
+        export = shape.choices[0][1].export
+        for path in self._given.get("posts", ()):
+            if re.split(r"[.\[]", path)[0] in keys:
+                return lambda item: None if (listed := getter(path)(item)) is None else [listed]
+        if (replies := export.replies) and replies in keys:
+            return lambda item: [{key: item[key] for key in item if key != replies}, item[replies] or []]
+        opened = next((open_ for marks, only, open_ in ENVELOPES if _fit(keys, marks, only)), None)
+        lists = [key for key in LISTS if key in keys]
+        if not (opened or lists) or (export.name and len(shape.choices) == 1):
+            return None
+        # A text's path that runs over a page's list means the text of each post, and not all of them joined.
+        pages = [key for key in lists for path in self._given.get("text", ()) if re.match(rf"{key}(\[\])?\.\D", path)]
+
+        def contents(item: dict) -> Iterable[object] | None:
+            fields = shape.fields(item)
+            if (fields.export.name or fields.has_text(item)) and not any(type(item[key]) is list for key in pages):
+                return None
+            if opened:
+                return opened(item)
+            inner = [item[key] for key in lists if isinstance(item[key], dict | list)]
+            is_empty_page = inner and (len(item) <= 2 or lists[0] in ("data", "statuses"))
+            return inner if any(inner) or is_empty_page else None
+
+        return contents
+
+
+def _fit(keys: Iterable[str], marks: str, only: str) -> bool:
+    """Whether the keys have each mark, or one of its alternatives, and nothing beyond `only` if that is given."""
+    has_marks = all(any(key in keys for key in mark.rstrip(".").split("|")) for mark in marks.split())
+    return has_marks and (not only or (bool(keys) and set(keys) <= set(only.split())))

@@ -1,58 +1,35 @@
-"""Combiners whose results go to every worker, and so have a bounded size."""
+"""A combiner whose result goes to every worker, and so has a bounded size."""
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 import apache_beam as beam
-import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from monoseme.core import bloom
-from monoseme.core.arrays import to_numpy
+from monoseme.transforms.tables import Size
 
-
-@dataclass
-class _Filling:
-    keys: list[np.ndarray] = field(default_factory=list)
-    bits: np.ndarray | None = None
+FANOUT_BYTES = 1 << 30  # An input of this size is merged by one worker, and one of n * n times it first by n.
+UNKNOWN_FANOUT, MOST_FANOUT = 8, 128
 
 
-class BuildBloomFilter(beam.CombineFn):
-    """Combine tables with a `key` column into one `monoseme.core.bloom`.
+class Top(beam.PTransform):
+    """Turn tables into one of at most `limit` rows, those that sort first, or into None if there is no table.
 
-    Every bundle sends its accumulator to one worker. So a bundle sends its keys, unless a filter would be smaller.
+    `size` is that of the job's input. For a large one, several workers each merge a share of the others' tables first.
     """
 
-    def __init__(self, expected_keys: int) -> None:
-        self.expected_keys, self.size = expected_keys, bloom.empty(expected_keys).nbytes
+    def __init__(self, limit: int, order: list[tuple[str, str]], size: Size | None = None) -> None:
+        super().__init__()
+        self.combiner = KeepTop(limit, order)
+        self.fanout = min(math.isqrt(size // FANOUT_BYTES), MOST_FANOUT) if isinstance(size, int) else UNKNOWN_FANOUT
 
-    def create_accumulator(self) -> _Filling:
-        return _Filling()
-
-    def add_input(self, filling: _Filling, table: pa.Table) -> _Filling:
-        filling.keys.append(to_numpy(table["key"]))
-        small = filling.bits is None and sum(keys.nbytes for keys in filling.keys) < self.size
-        return filling if small else _Filling(bits=self.extract_output(filling))
-
-    def merge_accumulators(self, fillings: Iterable[_Filling]) -> _Filling:
-        bits = bloom.empty(self.expected_keys)
-        for other in fillings:
-            if other.bits is not None:
-                bits |= other.bits
-            for keys in other.keys:
-                bloom.add(bits, keys)
-        return _Filling(bits=bits)
-
-    def extract_output(self, filling: _Filling) -> np.ndarray:
-        bits = bloom.empty(self.expected_keys) if filling.bits is None else filling.bits
-        for keys in filling.keys:
-            bloom.add(bits, keys)
-        return bits
+    def expand(self, tables: beam.PCollection) -> beam.PCollection:
+        combine = beam.CombineGlobally(self.combiner)
+        return tables | "Merge" >> (combine.with_fanout(self.fanout) if self.fanout > 1 else combine)
 
 
 class KeepTop(beam.CombineFn):
-    """Combine tables into one of at most `limit` rows, those that sort first, or into None if there is no table."""
-
     def __init__(self, limit: int, order: list[tuple[str, str]]) -> None:
         self.limit, self.order = limit, order
 
@@ -73,8 +50,8 @@ class KeepTop(beam.CombineFn):
     def compact(self, tables: list[pa.Table]) -> list[pa.Table]:
         if sum(map(len, tables)) <= self.limit:
             return tables
-        top = pa.concat_tables(tables).sort_by(self.order).slice(0, self.limit)
-        return [top.take(np.arange(self.limit))]  # A slice alone would keep, and send, all the rows.
+        table = pa.concat_tables(tables).combine_chunks()
+        return [table.take(pc.sort_indices(table, self.order)[: self.limit])]
 
     def extract_output(self, tables: list[pa.Table]) -> pa.Table | None:
         return pa.concat_tables(self.compact(tables)).combine_chunks() if tables else None

@@ -1,22 +1,17 @@
 """Counts of records by reason, both as Beam counters and as data that a manifest can hold."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import apache_beam as beam
 from apache_beam.metrics import Metrics
+from apache_beam.typehints import Tuple
+
+from monoseme.transforms.lineage import notes, upstream
 
 NAMESPACE = "monoseme"
 COUNTERS = "counters"
-SO_FAR: Counter[str] = Counter()  # What this process has counted, for showing progress.
-
-
-class WithCounters(NamedTuple):
-    """A transform's output, with `(name, count)` pairs that account for its input."""
-
-    records: beam.PCollection
-    counters: beam.PCollection
+SO_FAR: Counter[str] = Counter()
 
 
 def increment(counts: Mapping[str, int]) -> Iterator[beam.pvalue.TaggedOutput]:
@@ -28,17 +23,35 @@ def increment(counts: Mapping[str, int]) -> Iterator[beam.pvalue.TaggedOutput]:
             yield beam.pvalue.TaggedOutput(COUNTERS, (name, int(count)))
 
 
-def with_counters(pcoll: beam.PCollection, label: str, step: beam.ParDo) -> WithCounters:
-    """Apply a step that yields from `increment`.
-
-    Mark its function, and an `expand` that returns `WithCounters`, `@no_annotations`: Beam cannot read those hints.
-    """
+def counted(pcoll: beam.PCollection, label: str, step: beam.ParDo) -> beam.PCollection:
+    """Apply a step that yields from `increment`. Mark its function `@no_annotations`: Beam cannot read them."""
     outputs = pcoll | label >> step.with_outputs(COUNTERS, main="records")
-    return WithCounters(outputs.records, outputs[COUNTERS])
+    outputs.records.records, outputs.records.counters = outputs.records, outputs[COUNTERS]
+    return accounted(outputs.records, outputs[COUNTERS])
+
+
+def accounted(pcoll: beam.PCollection, counters: beam.PCollection) -> beam.PCollection:
+    """Have `SumCounters` find some `(name, count)` pairs behind a PCollection."""
+    counters.element_type = Tuple[str, int]  # Flink flattens only PCollections that have one coder.
+    notes(pcoll).counters = counters
+    return pcoll
+
+
+class SumCounters(beam.PTransform):
+    """The `(name, count)` sums of all that was counted on the way to one or more PCollections, such as bad records."""
+
+    def expand(self, pcolls: beam.PCollection | Iterable[beam.PCollection]) -> beam.PCollection:
+        pcolls = [pcolls] if isinstance(pcolls, beam.PCollection) else list(pcolls)
+        parts = [note.counters for note in upstream(*pcolls) if note.counters is not None]
+        flat = parts | beam.Flatten(pipeline=pcolls[0].pipeline)
+        flat.element_type = Tuple[str, int]
+        return flat | "Sum" >> beam.CombinePerKey(sum)
+
+
+with_counters = counted
 
 
 def merged(parts: Sequence[beam.PCollection], label: str) -> beam.PCollection:
-    """The sum of each name's counts. Flink flattens only PCollections that have one coder, so each gets the type."""
     for part in parts:
-        part.element_type = beam.typehints.Tuple[str, int]
+        part.element_type = Tuple[str, int]
     return parts | label >> beam.Flatten() | f"Sum{label}" >> beam.CombinePerKey(sum)

@@ -1,101 +1,102 @@
-"""Joining the counts into features, and reading and writing them."""
+"""Joining the counts into features, and writing them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import apache_beam as beam
 import pyarrow as pa
-from apache_beam.pvalue import AsDict, AsSingleton
+from apache_beam.pvalue import AsDict, AsIter
 from apache_beam.typehints import no_annotations
+from apache_beam.utils.shared import Shared
 
-from monoseme.core.arrays import to_arrow
-from monoseme.lexicon import builds as store
+from monoseme.core.arrays import to_numpy
+from monoseme.lexicon import builds
+from monoseme.lexicon.classifiers.auxiliary import name_searches
 from monoseme.lexicon.counting import relatives
-from monoseme.lexicon.counting.columns import COLUMNS
 from monoseme.lexicon.counting.features import Totals, assemble
-from monoseme.text.tokenizer import keyword_keys
-from monoseme.transforms.combiners import KeepTop
-from monoseme.transforms.shuffle import Route, gather, pack, scatter
+from monoseme.transforms.combiners import Top
+from monoseme.transforms.costs import costing
+from monoseme.transforms.counters import SumCounters, accounted, counted, increment
+from monoseme.transforms.evidence import ListNames
+from monoseme.transforms.lineage import held_by, notes
+from monoseme.transforms.shuffle import Shuffle, gather_sources
+from monoseme.transforms.tables import as_tables, size_of
 
-
-class ReadCounts(beam.PTransform):
-    """The crawl counts of an earlier build, as `CountKeywords` gave them."""
-
-    def __init__(self, build: store.Build, partitions: int) -> None:
-        super().__init__()
-        self.paths, self.partitions = [file.path for file in build.files], partitions
-
-    def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
-        parts = begin | beam.Create(self.paths) | "Read" >> beam.FlatMap(_read_counts, self.partitions)
-        groups = parts | Route(self.partitions) | beam.GroupByKey()
-        return groups | "Gather" >> beam.MapTuple(lambda place, blobs: (place, gather(blobs)))
+PARTITION_BYTES = 12 << 20
+SOURCES = {
+    "web": "CountKeywords",
+    "searches": "CountSearches",
+    "posts": "CountPosts",
+    "listings": "ReadEntityTables",
+    "stored": "ReadEvidence",
+}
+_PARTITION = b"partition"
 
 
 class JoinFeatures(beam.PTransform):
-    """Join `{"web": ..., "searches": ..., "posts": ...}` into `(partition, feature table)` pairs.
+    """Join counts into tables of features, with a row for each keyword.
 
-    Only "web", from `CountKeywords`, is needed. `counters` holds the `(name, count)` sums that give the totals.
+    The input is the PCollection of `CountKeywords`, alone or in a tuple with any of those of `CountSearches`,
+    `CountPosts` and `ReadEntityTables`, in any order.
     """
 
-    def __init__(self, partitions: int, counters: beam.PCollection) -> None:
-        super().__init__()
-        self.partitions, self.counters = partitions, counters
-
     @no_annotations
-    def expand(self, sources: Mapping[str, beam.PCollection]) -> beam.PCollection:
-        web = sources["web"]
-        counts = web | beam.Values()
-        commonest = KeepTop(relatives.MAX_WORDS_SHARED, [("docs", "descending"), ("key", "ascending")])
-        words = counts | "Words" >> beam.Map(relatives.word_profiles) | "CommonWords" >> beam.CombineGlobally(commonest)
-        scattered = {name: blobs for name, blobs in sources.items() if name != "web"}
-        scattered["extensions"] = counts | "Extend" >> beam.FlatMap(_extend, self.partitions)
-        parts = {name: blobs | f"Route{name.title()}" >> Route(self.partitions) for name, blobs in scattered.items()}
-        parts["web"] = web | "Pack" >> beam.MapTuple(_pack)
-        return (
-            parts
-            | beam.CoGroupByKey()
-            | "Assemble" >> beam.ParDo(_Assemble(), AsSingleton(words), AsDict(self.counters))
-        )
+    def expand(self, inputs: beam.PCollection | Sequence[beam.PCollection] | Mapping[str, Any]) -> beam.PCollection:
+        sources = _by_kind(inputs)
+        web, size = sources["web"], size_of(*sources.values())
+        commonest = Top(relatives.MAX_WORDS_SHARED, [("docs", "descending"), ("key", "ascending")], size)
+        words = as_tables(web | "Words" >> beam.Map(relatives.word_profiles)) | "CommonWords" >> commonest
+        extensions = as_tables(web | "Extend" >> beam.Map(relatives.extensions_of))
+        groups = {**sources, "extensions": extensions} | Shuffle("key", size, PARTITION_BYTES, ratio=0.3)
+        counters = tuple(sources.values()) | SumCounters()
+        step = beam.FlatMap(_assemble, AsIter(words), AsDict(counters), Shared())
+        features = as_tables(groups | "Assemble" >> costing(step, size, work=2, disk=0.4), size)
+        if "searches" in sources or "stored" in sources:  # Each SER is weighed against that of this log's usual name.
+            accounted(features, features | "NameSearches" >> beam.FlatMap(_name_searches))
+        return features
 
 
 class WriteFeatures(beam.PTransform):
-    """Write each partition of `JoinFeatures` under `folder/features`, and give the number of its rows."""
+    """Write each table of `JoinFeatures` under `folder/features`, and give the number of its rows."""
 
     def __init__(self, folder: str) -> None:
         super().__init__()
         self.folder = folder
 
     def expand(self, features: beam.PCollection) -> beam.PCollection:
-        return features | "Write" >> beam.Map(_write, self.folder)
+        return counted(features, "Write", costing(beam.FlatMap(_write, self.folder), notes(features).size, work=3))
 
 
-class _Assemble(beam.DoFn):
-    def setup(self) -> None:
-        self._words: relatives.WordProfiles | None = None
-
-    def process(
-        self, group: tuple[int, Mapping[str, Iterable[bytes]]], words: pa.Table, counters: Mapping[str, int]
-    ) -> Iterator[tuple[int, pa.Table]]:
-        partition, sources = group
-        tables = {source: gather(blobs) for source, blobs in sources.items() if blobs}
-        if web := tables.pop("web", None):
-            self._words = self._words or relatives.WordProfiles(words)
-            yield partition, assemble(web, self._words, Totals.of(counters), **tables)
+def _by_kind(inputs: Any) -> dict[str, beam.PCollection]:
+    pcolls = inputs.values() if isinstance(inputs, Mapping) else inputs if isinstance(inputs, Sequence) else [inputs]
+    pcolls = [pcoll | ListNames() if held_by(pcoll) == "things" else pcoll for pcoll in pcolls]
+    sources: dict[Any, beam.PCollection] = {held_by(pcoll): pcoll for pcoll in pcolls}
+    if "web" not in sources or len(sources) < len(pcolls) or not sources.keys() <= SOURCES.keys():
+        first, *others = SOURCES.values()
+        raise ValueError(
+            f"JoinFeatures takes a tuple of the output of {first} and at most one each of {', '.join(others)}"
+        )
+    return sources
 
 
-def _read_counts(path: str, partitions: int) -> Iterator[tuple[int, bytes]]:
-    counts = store.read_features(path, ["keyword", *COLUMNS])
-    return scatter(counts.add_column(0, "key", to_arrow(keyword_keys(counts["keyword"]))), "key", partitions)
+def _assemble(
+    group: tuple[int, Iterable[bytes]], words: Iterable[Any], counters: Mapping[str, int], shared: Shared
+) -> Iterator[pa.Table]:
+    partition, blobs = group
+    tables = gather_sources(blobs)
+    profiles = shared.acquire(lambda: relatives.WordProfiles(*words))
+    if features := assemble(tables.pop("web", None), profiles, Totals.of(counters), **tables):
+        yield features.replace_schema_metadata({_PARTITION: str(partition)})
 
 
-def _pack(partition: int, counts: pa.Table) -> tuple[int, bytes]:
-    return partition, pack(counts)
+def _name_searches(features: pa.Table) -> Iterable[tuple[str, int]]:
+    return name_searches(features).items()
 
 
-def _extend(counts: pa.Table, partitions: int) -> Iterator[tuple[int, bytes]]:
-    return scatter(relatives.extensions_of(counts), "key", partitions)
-
-
-def _write(part: tuple[int, pa.Table], folder: str) -> int:
-    partition, features = part
-    store.write_features(features, folder, partition)
-    return len(features)
+@no_annotations
+def _write(features: pa.Table, folder: str) -> Iterator[Any]:
+    if _PARTITION not in (features.schema.metadata or {}):
+        raise ValueError("WriteFeatures takes the tables of JoinFeatures, whose schema metadata names their files")
+    builds.write_features(features, folder, int(features.schema.metadata[_PARTITION]))
+    yield len(features)
+    yield from increment({"keywords": len(features), "newcomers": (to_numpy(features["docs"]) == 0).sum()})

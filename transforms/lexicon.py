@@ -1,46 +1,44 @@
 """From features to a lexicon."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 
 import apache_beam as beam
 import pyarrow as pa
 from apache_beam.pvalue import AsDict
 
-from monoseme.lexicon.classifiers.auxiliary import name_searches
 from monoseme.lexicon.classifiers.policy import BEST_FIRST, MAX_ENTRIES, Policy
 from monoseme.lexicon.counting.features import Totals
-from monoseme.transforms.combiners import KeepTop
-from monoseme.transforms.counters import merged
-
-
-class CountNameSearches(beam.PTransform):
-    """Add to the counters how often this log's users search for a name by itself, against which each SER is weighed."""
-
-    def __init__(self, counters: beam.PCollection) -> None:
-        super().__init__()
-        self.counters = counters
-
-    def expand(self, features: beam.PCollection) -> beam.PCollection:
-        parts = features | beam.Values() | "Count" >> beam.FlatMap(lambda table: name_searches(table).items())
-        return merged([self.counters, parts], "Counters")
+from monoseme.transforms.combiners import Top
+from monoseme.transforms.costs import costing
+from monoseme.transforms.counters import SumCounters
+from monoseme.transforms.lineage import holding, notes
+from monoseme.transforms.tables import as_tables
 
 
 class ClassifyKeywords(beam.PTransform):
-    """Turn the partitions of `JoinFeatures` into a PCollection of one lexicon table."""
+    """Turn the tables of `JoinFeatures` into a PCollection of one table: `keyword`, `score` and `unambiguous`.
 
-    def __init__(self, policy: Policy, counters: beam.PCollection) -> None:
+    `policy` holds the classifier and your own lists. By default it is the shipped classifier alone.
+    """
+
+    def __init__(self, policy: Policy | None = None) -> None:
         super().__init__()
-        self.policy, self.counters = policy, counters
+        self.policy = policy or Policy()
 
     def expand(self, features: beam.PCollection) -> beam.PCollection:
-        return (
-            features
-            | beam.Values()
-            | "Judge" >> beam.Map(_judge, self.policy, AsDict(self.counters))
-            | "Gather" >> beam.CombineGlobally(KeepTop(MAX_ENTRIES, BEST_FIRST))
-            | "Finish" >> beam.Map(self.policy.lexicon)
-        )
+        size, counters = notes(features).size, features | SumCounters()
+        entries = features | "Judge" >> costing(beam.Map(_judge, self.policy, AsDict(counters)), size, work=4)
+        best = as_tables(entries) | Top(MAX_ENTRIES, BEST_FIRST, size)
+        lexicon = best | "Finish" >> costing(beam.Map(_finish, self.policy), size, work=0.5)
+        return holding("lexicon", as_tables(lexicon), policy=asdict(self.policy))
 
 
 def _judge(features: pa.Table, policy: Policy, counters: Mapping[str, int]) -> pa.Table:
-    return policy.entries(features, Totals.of(counters))
+    if not (totals := Totals.of(counters)).documents:
+        raise ValueError("ClassifyKeywords must come after JoinFeatures in one pipeline, or it lacks the totals")
+    return policy.entries(features, totals)
+
+
+def _finish(entries: pa.Table | None, policy: Policy) -> pa.Table:
+    return policy.lexicon(entries).sort_by("keyword")

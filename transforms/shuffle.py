@@ -2,109 +2,126 @@
 
 import math
 import zlib
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
 import apache_beam as beam
 import numpy as np
 import pyarrow as pa
+from apache_beam.pvalue import TaggedOutput
+from apache_beam.typehints import Tuple, no_annotations
 
-from monoseme.core.arrays import regrouped
+from monoseme.core.arrays import to_arrow, to_numpy
+from monoseme.transforms.costs import costing
+from monoseme.transforms.tables import Size, as_argument, pack, size_of, unpack
 
+PARTITION_BYTES = 16 << 20
 MOST_BLOBS = 2048  # From one table. Any more would hold a few rows each, and cost more than the rows do.
 STEP_BYTES = 64 << 20
-_HOME = "_partition"
-_IPC = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+_HALF = np.uint64(32)
+_PARTITION, _SOURCE, _NEAR = "_partition", b"source", "near"
+_PAIR = Tuple[int, bytes]
 
 
-def pack(table: pa.Table) -> bytes:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema, options=_IPC) as writer:
-        writer.write(table)
-    return sink.getvalue().to_pybytes()
+class Shuffle(beam.PTransform):
+    """Bring together the rows that share a hash, as `(partition, blobs)` pairs for `gather`.
 
+    The input is a PCollection of tables, or a dictionary of them for `gather_sources`. A partition is a range of the
+    hashes, so tables that are already in order of hash are cut in few places.
 
-def unpack(blob: bytes) -> pa.Table:
-    return pa.ipc.open_stream(blob, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
+    Among many partitions, rows go in two hops: first to any one in a range of partitions, which collects about a
+    partition's worth and cuts them again. So a table makes the square root of the number of partitions in blobs, and
+    the work grows no faster than the input.
 
-
-class TableCoder(beam.coders.Coder):
-    """For tables that a runner keeps between stages. Pickles would be several times as large."""
-
-    def encode(self, table: pa.Table) -> bytes:
-        return pack(table)
-
-    def decode(self, blob: bytes) -> pa.Table:
-        return unpack(blob)
-
-    def estimate_size(self, table: pa.Table) -> int:
-        """Beam samples sizes for its counters, and would otherwise pack the table to find one."""
-        return table.nbytes
-
-    def to_type_hint(self) -> type:
-        return pa.Table
-
-
-beam.coders.registry.register_coder(pa.Table, TableCoder)
-
-
-def scatter(table: pa.Table, column: str, partitions: int) -> Iterator[tuple[int, bytes]]:
-    """Split a table by a column of uint64 hashes into `(partition, blob)` pairs for `Route` and then `GroupByKey`."""
-    homes = (table[column].to_numpy() >> np.uint64(32)) % np.uint64(partitions)
-    if partitions <= MOST_BLOBS:
-        yield from _split(table, homes)
-        return
-    width = math.isqrt(partitions)
-    for neighbourhood, blob in _split(table.append_column(_HOME, pa.array(homes)), homes // np.uint64(width)):
-        yield neighbourhood * width + zlib.crc32(blob) % width, blob
-
-
-class Route(beam.PTransform):
-    """Bring what `scatter` gave to its own partitions.
-
-    Among many partitions, `scatter` only gets a row near: it cuts a table by ranges of partitions, and sends each blob
-    to any one in its range. That one collects about a partition's worth of rows, and cuts them again. So a table makes
-    the square root of the number of partitions in blobs, and the work grows no faster than the input.
+    Args:
+        column: The uint64 hashes.
+        size: The bytes by which to partition, by default those of the input.
+        partition_bytes: How many of them make a partition.
+        ratio: The bytes that are expected to be shuffled for each of them.
     """
 
-    def __init__(self, partitions: int) -> None:
+    def __init__(
+        self, column: str, size: Size | None = None, partition_bytes: int | None = None, ratio: float = 0.6
+    ) -> None:
         super().__init__()
-        self.partitions = partitions
+        self.column, self.size, self.ratio = column, size, ratio
+        self.partition_bytes = partition_bytes or PARTITION_BYTES
 
-    def expand(self, blobs: beam.PCollection) -> beam.PCollection:
-        if self.partitions <= MOST_BLOBS:
-            return blobs
-        return blobs | beam.GroupByKey() | beam.Values() | "Forward" >> beam.FlatMap(_forward)
+    @no_annotations
+    def expand(self, tables: beam.PCollection | Mapping[str, beam.PCollection]) -> beam.PCollection:
+        sources = tables if isinstance(tables, Mapping) else {"": tables}
+        size = size_of(*sources.values()) if self.size is None else self.size
+        share, scattered = self.ratio / len(sources), []
+        for name, source in sources.items():
+            step = beam.FlatMap(_scatter, self.column, name, as_argument(size), self.partition_bytes)
+            step = costing(step, size, work=2 * share, disk=share).with_outputs(_NEAR, main="there")
+            scattered.append(source | f"Scatter{name.title()}" >> step)
+        blobs = [outputs.there for outputs in scattered]
+        if not isinstance(size, int) or 1 + size // self.partition_bytes > MOST_BLOBS:
+            near = _grouped([outputs[_NEAR] for outputs in scattered], "Near") | beam.Values()
+            blobs.append(near | "Forward" >> costing(beam.FlatMap(_forward), size, 2 * self.ratio, self.ratio))
+        return _grouped(blobs, "Partitions")
 
 
 def gather(blobs: Iterable[bytes]) -> pa.Table:
     """The rows that were sent to one partition."""
-    return pa.concat_tables(gather_in_steps(blobs))
+    return gather_sources(blobs)[""]
 
 
-def gather_in_steps(blobs: Iterable[bytes]) -> Iterator[pa.Table]:
-    """The rows that were sent to one partition, a part at a time, in case a common hash has made it huge."""
-    for table in _unpack_in_steps(blobs):
-        if _HOME in table.column_names:
-            raise ValueError("rows were grouped before they reached their partition: Route must follow scatter")
-        yield table
+def gather_sources(blobs: Iterable[bytes]) -> dict[str, pa.Table]:
+    """The rows that each source sent to one partition. A source that sent none is left out."""
+    return next(gather_in_steps(blobs, math.inf))
 
 
-def _forward(blobs: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
-    for table in _unpack_in_steps(blobs):
-        yield from _split(table.drop_columns(_HOME), table[_HOME].to_numpy())
+def gather_in_steps(blobs: Iterable[bytes], step_bytes: float | None = None) -> Iterator[dict[str, pa.Table]]:
+    """`gather_sources` a part at a time, in case a common hash has made the partition huge."""
+    held, size = defaultdict(list), 0
+    for table in map(unpack, blobs):
+        held[table.schema.metadata[_SOURCE].decode()].append(table.replace_schema_metadata())
+        if (size := size + table.get_total_buffer_size()) >= (step_bytes or STEP_BYTES):
+            yield {source: pa.concat_tables(tables) for source, tables in held.items()}
+            held, size = defaultdict(list), 0
+    if held:
+        yield {source: pa.concat_tables(tables) for source, tables in held.items()}
 
 
-def _unpack_in_steps(blobs: Iterable[bytes]) -> Iterator[pa.Table]:
-    return regrouped(map(unpack, blobs), STEP_BYTES)
-
-
-def _split(table: pa.Table, places: np.ndarray) -> Iterator[tuple[int, bytes]]:
+def split(table: pa.Table, places: np.ndarray, source: str = "") -> Iterator[tuple[int, bytes]]:
+    """A `(place, blob)` pair for each place that some rows are to go to."""
     if not len(table):
         return
     first = int(places.min())
     places = (places - first).astype(np.min_scalar_type(places.max() - first))  # Narrow integers get a radix sort.
-    ordered, start = table.take(np.argsort(places, kind="stable")), 0
+    if (places[1:] < places[:-1]).any():
+        table = table.take(to_arrow(np.argsort(places, kind="stable")))
+    table, start = table.replace_schema_metadata({_SOURCE: source}), 0
     for place, size in enumerate(np.bincount(places).tolist(), first):
         if size:
-            yield place, pack(ordered.slice(start, size))
+            yield place, pack(table.slice(start, size))
             start += size
+
+
+def _grouped(parts: list[beam.PCollection], label: str) -> beam.PCollection:
+    for part in parts:
+        part.element_type = _PAIR
+    pairs = parts[0] if len(parts) == 1 else parts | f"Flatten{label}" >> beam.Flatten()
+    return pairs | f"Group{label}" >> beam.GroupByKey()
+
+
+@no_annotations
+def _scatter(
+    table: pa.Table, column: str, source: str, size: int, partition_bytes: int
+) -> Iterator[tuple[int, bytes] | TaggedOutput]:
+    partitions = 1 + size // partition_bytes
+    places = (to_numpy(table[column]) >> _HALF) * np.uint64(partitions) >> _HALF
+    if partitions <= MOST_BLOBS:
+        yield from split(table, places, source)
+        return
+    width = math.isqrt(partitions)
+    for run, blob in split(table.append_column(_PARTITION, to_arrow(places)), places // np.uint64(width), source):
+        yield TaggedOutput(_NEAR, (run * width + zlib.crc32(blob) % width, blob))
+
+
+def _forward(blobs: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+    for step in gather_in_steps(blobs):
+        for source, table in step.items():
+            yield from split(table.drop_columns(_PARTITION), to_numpy(table[_PARTITION]), source)

@@ -2,10 +2,10 @@
 
 import logging
 import re
+import shutil
 import sys
 import threading
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -13,7 +13,6 @@ from datetime import timedelta
 import grpc
 
 from monoseme.core.errors import InputError
-from monoseme.transforms.counters import SO_FAR
 
 TERMINAL_SECONDS, LOG_SECONDS = 0.5, 30.0
 BEAM_LOGS = ("apache_beam", "FlinkJarJobServer")
@@ -35,8 +34,9 @@ def plain_errors(log_level: str | None) -> Iterator[None]:
 
     if log_level and log_level.upper() not in logging.getLevelNamesMapping():
         raise InputError(f"unknown log level {log_level}: use DEBUG, INFO, WARNING or ERROR")
-    for name in BEAM_LOGS:  # The level stays, since Beam also logs as the process exits.
-        logging.getLogger(name).setLevel(log_level.upper() if log_level else logging.CRITICAL)
+    levels = {logger: logger.level for logger in map(logging.getLogger, BEAM_LOGS)}
+    for logger in levels:
+        logger.setLevel(log_level.upper() if log_level else logging.CRITICAL)
     root.addFilter(wanted)
     threading.excepthook = report_unless_cut_off
     try:
@@ -47,12 +47,17 @@ def plain_errors(log_level: str | None) -> Iterator[None]:
         raise
     finally:
         root.removeFilter(wanted)
+        threading.excepthook = report
+        for logger, level in levels.items():
+            logger.setLevel(level)
 
 
 def _plain_cause(error: Exception) -> str | None:
     text = str(error)
     if isinstance(error, InputError | OSError):
         return _STEP.sub("", text) if _STEP.search(text) else None
+    if isinstance(error, MemoryError):
+        return "the job ran out of memory: give a lower --memory, so that fewer workers run at once"
     if text.startswith("Pipeline has validations errors"):
         return " ".join(text.splitlines()[1:])
     # An error from another process comes as the text of its traceback.
@@ -67,16 +72,16 @@ def _plain_cause(error: Exception) -> str | None:
 
 
 @contextmanager
-def progress(endless: bool) -> Iterator[None]:
-    """Show what this process's workers have read: on one line of a terminal, or now and then in a batch job's log."""
+def progress(endless: bool, runner: object = None) -> Iterator[None]:
+    """Show how far a job has come: on one line of a terminal, or now and then in a batch job's log."""
     terminal = sys.stderr.isatty()
-    done, started, before = threading.Event(), time.monotonic(), Counter(SO_FAR)
+    done, started, status = threading.Event(), time.monotonic(), getattr(runner, "status", lambda: None)
 
     def show() -> None:
         while not done.wait(TERMINAL_SECONDS if terminal else LOG_SECONDS):
-            line = _describe(Counter(dict(SO_FAR)) - before, time.monotonic() - started)
+            line = status() or f"running for {timedelta(seconds=int(time.monotonic() - started))}"
             if terminal:
-                print(_CLEAR_LINE + line, end="", file=sys.stderr, flush=True)
+                print(_CLEAR_LINE + line[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
             elif not endless:
                 print(line, file=sys.stderr, flush=True)
 
@@ -89,8 +94,3 @@ def progress(endless: bool) -> Iterator[None]:
         thread.join()
         if terminal:
             print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
-
-
-def _describe(counts: Counter[str], seconds: float) -> str:
-    read = [f"{count:,} {name.removesuffix('.read')}" for name, count in counts.items() if name.endswith(".read")]
-    return f"running for {timedelta(seconds=int(seconds))}" + (f", read {', '.join(read)}" if read else "")

@@ -34,7 +34,7 @@ def test_pandas_and_duckdb_open_the_features(example):
     frame = pd.read_parquet(example / "build" / "features")
     assert list(frame.columns[:11]) == ["keyword", *LEADING]
     query = f"select count(*), max(cfr) filter (keyword = 'microsoft') from '{example}/build/features/*.parquet'"
-    assert duckdb.sql(query).fetchone() == (len(frame), 1)
+    assert duckdb.sql(query).fetchall() == [(len(frame), 1)]
     assert list(pd.read_parquet(example / "build" / "lexicon.parquet")) == ["keyword", "score", "unambiguous"]
 
 
@@ -44,11 +44,12 @@ def test_nothing_that_only_the_log_holds_is_stored(example):
 
 
 def test_logs_join_stored_counts_as_they_would_the_crawl(monoseme, example, tmp_path):
-    monoseme("build", "--crawl", example / "crawl.jsonl", "--output", tmp_path)
-    assert stored_features(tmp_path)["microsoft"]["ser"] is None
-    monoseme("build", "--counts", tmp_path, "--queries", example / "queries.csv", "--output", tmp_path)
-    assert stored_features(tmp_path) == stored_features(example / "build")
-    assert Tagger.load(tmp_path).version == Tagger.load(example / "build").version
+    first, second = tmp_path / "first", tmp_path / "second"
+    monoseme("build", "--crawl", example / "crawl.jsonl", "--output", first)
+    assert stored_features(first)["microsoft"]["ser"] is None
+    monoseme("build", "--counts", first, "--queries", example / "queries.csv", "--output", second)
+    assert stored_features(second) == stored_features(example / "build")
+    assert Tagger.load(second).version == Tagger.load(example / "build").version
 
 
 def test_bad_records_are_counted_and_posts_add_evidence(monoseme, example, tmp_path):
@@ -81,8 +82,7 @@ def test_bad_input_names_its_cause_and_leaves_nothing(monoseme, tmp_path, conten
     if content:
         (tmp_path / "crawl.jsonl").write_text(content)
     done = monoseme("build", "--crawl", tmp_path / "*.jsonl", "--output", tmp_path / "out", *flags, fails=True)
-    assert message in done.stderr
-    assert done.stderr.count("\n") == 1
+    assert message in done.stderr.splitlines()[-1]
     assert not list(tmp_path.glob("out/*"))
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from monoseme.pipelines.build import BuildConfig, build
 from monoseme.pipelines.launch import launch
-from monoseme.transforms import keywords, pages
+from monoseme.transforms import features, keywords, pages
 from support import plain_features
 from support.builds import stored_features, write_pages
 
@@ -31,7 +31,7 @@ def test_features_equal_the_plain_reference_for_any_sharding(tmp_path_factory, t
         csv.writer(log).writerows([("user", "time", "query"), *rows])
     config = BuildConfig(str(folder / "out"), tuple(crawl), queries=(str(folder / "log.csv"),))
     with pytest.MonkeyPatch.context() as patch:
-        for module in (keywords, pages):
+        for module in (features, keywords, pages):
             patch.setattr(module, "PARTITION_BYTES", partition)
         launch(lambda pipeline: build(pipeline, config), [f"--direct_num_workers={shards}"])
     found = stored_features(config.output)

@@ -14,10 +14,8 @@ from monoseme.core.errors import InputError
 from monoseme.lexicon.counting.searches import count_searches
 from monoseme.lexicon.counting.sessions import Slicing, whole_sessions
 from monoseme.pipelines.launch import launch
-from monoseme.transforms.queries import ReadQueries
-from monoseme.transforms.searches import CountSearches
-from monoseme.transforms.sessions import WindowIntoSessions
-from monoseme.transforms.shuffle import gather, scatter, unpack
+from monoseme.transforms import CountSearches, ReadQueries, SumCounters, WindowIntoSessions
+from monoseme.transforms.shuffle import gather, split
 from support.searches import bloom_filter_of, by_keyword, plain_counts, plain_sessions, records_of
 
 GAP = 10
@@ -32,7 +30,8 @@ ROWS = st.lists(
 
 def sessions_of(shards, slicing, partitions):
     """The steps of `WindowIntoSessions` without a runner, and with plain sessions in place of Beam's."""
-    blobs = [pair for shard in shards for pair in scatter(slicing.with_homes(shard), "home", partitions)]
+    tables = map(slicing.with_slices, shards)
+    blobs = [pair for table in tables for pair in split(table, (table["slice"].to_numpy() >> 32) % partitions)]
     closed = [slicing.close(gather(b for p, b in blobs if p == partition)) for partition in dict(blobs)]
     joined = plain_sessions([fragment for _, fragments in closed for fragment in fragments], slicing.gap)
     return pa.concat_tables([whole_sessions(list(map(b"".join, joined))), *(sessions for sessions, _ in closed)])
@@ -85,8 +84,9 @@ def collect(pcoll, label, path):
     return lambda: pickle.loads(path.read_bytes())
 
 
-@pytest.mark.parametrize(("shards", "slice_gaps", "partitions"), [(1, 256, 1), (20, 3, 4)])
-def test_the_transforms_equal_sending_every_row_through_sessions(tmp_path, shards, slice_gaps, partitions):
+@pytest.mark.parametrize(("shards", "slice_gaps", "given"), [(1, 256, "files"), (20, 3, "files"), (1, 3, "rows")])
+def test_the_transforms_equal_sending_every_row_through_sessions(tmp_path, shards, slice_gaps, given, monkeypatch):
+    monkeypatch.setattr("monoseme.transforms.sessions.PARTITION_BYTES", 3000)
     choose = random.Random(shards)
     rows = [(f"u{choose.randrange(12)}", choose.randrange(400), choose.choice(KEYWORDS)) for _ in range(500)]
     rows += [("robot", time, "ab") for time in range(0, 6000, GAP - 1)]
@@ -96,11 +96,11 @@ def test_the_transforms_equal_sending_every_row_through_sessions(tmp_path, shard
     found = {}
 
     def graph(pipeline):
-        logs = pipeline | ReadQueries(f"{tmp_path}/*.csv", piece_bytes=3000)
-        sessions = logs.records | WindowIntoSessions(GAP, partitions, slice_gaps)
-        searches = sessions | CountSearches(
-            pipeline | "BloomFilter" >> beam.Create([bloom_filter_of(KEYWORDS)]), partitions
-        )
+        if given == "files":
+            logs = pipeline | ReadQueries(f"{tmp_path}/*.csv", piece_bytes=3000)
+        else:
+            logs = pipeline | "Own" >> beam.Create([beam.Row(user=u, time=t, query=q) for u, t, q in rows])
+        searches = logs | WindowIntoSessions(GAP, slice_gaps) | CountSearches()
         per_row = (
             pipeline
             | beam.Create(rows)
@@ -110,13 +110,13 @@ def test_the_transforms_equal_sending_every_row_through_sessions(tmp_path, shard
             | beam.MapTuple(lambda _, queries: list(queries))
             | "Global" >> beam.WindowInto(GlobalWindows())
         )
-        counters = (logs.counters, searches.counters) | beam.Flatten() | beam.CombinePerKey(sum)
-        for name, pcoll in {"counts": searches.records, "per_row": per_row, "counters": counters}.items():
+        counters = searches | SumCounters()
+        for name, pcoll in {"counts": searches, "per_row": per_row, "counters": counters}.items():
             found[name] = collect(pcoll, name, tmp_path / name)
 
     launch(graph)
     per_row = found["per_row"]()
-    assert by_keyword([unpack(blob) for _, blob in found["counts"]()], KEYWORDS) == plain_counts(per_row, KEYWORDS)
+    assert by_keyword(found["counts"](), KEYWORDS) == plain_counts(per_row, KEYWORDS)
     assert dict(found["counters"]()) == {"queries.read": len(rows), "queries.kept": len(rows), "sessions": len(per_row)}
 
 

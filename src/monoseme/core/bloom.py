@@ -14,9 +14,17 @@ BITS_PER_KEY = 16
 _ONE, _BIT, _WORD_SHIFT = np.uint64(1), np.uint64(63), np.uint64(25)
 
 
+def words_for(expected_keys: int) -> int:
+    return min(1 << (max(expected_keys, 64) * BITS_PER_KEY // 64).bit_length(), MAX_BYTES // 8)
+
+
 def empty(expected_keys: int) -> np.ndarray:
-    words = 1 << (max(expected_keys, 64) * BITS_PER_KEY // 64).bit_length()
-    return np.zeros(min(words, MAX_BYTES // 8), np.uint64)
+    return np.zeros(words_for(expected_keys), np.uint64)
+
+
+def slice_of(keys: np.ndarray, slices: int, words: int) -> np.ndarray:
+    """Which slice of a filter holds each key. A slice is itself a filter of so many words, a power of two."""
+    return (keys >> _WORD_SHIFT) // np.uint64(words) % np.uint64(slices)
 
 
 @inline

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from monoseme.core.arrays import Texts, as_texts, to_arrow, to_numpy
-from monoseme.core.hashing import EMPTY, extend
+from monoseme.core.hashing import EMPTY, SEED, extend
 from monoseme.core.jit import noalloc_kernel
 from monoseme.core.key_table import ABSENT, KeyTable
 from monoseme.text import flags
@@ -15,18 +15,11 @@ MAX_REPEATED_LINES = 4_000_000  # Every worker gets this many at most: those on 
 
 
 def with_page_keys(documents: pa.Table) -> pa.Table:
-    texts = as_texts(documents["text"])
+    """Add `page`, a digest of the text. Builds store these, so the digest must never change."""
     keys = np.empty(len(documents), np.uint64)
-    _digest(texts, keys)
-    return documents.select(["title", "text"]).append_column("page", to_arrow(keys))
-
-
-def distinct_pages(pages: pa.Table) -> pa.Table:
-    """One page for each text. Among copies, the first title in sorted order stays, so input order is no matter."""
-    if len(KeyTable(to_numpy(pages["page"]))) == len(pages):
-        return pages
-    ordered = pages.sort_by([("page", "ascending"), ("title", "ascending")])
-    return ordered.take(to_arrow(np.unique(to_numpy(ordered["page"]), return_index=True)[1]))
+    _digest(as_texts(documents["text"]), keys)
+    others = [name for name in documents.column_names if name != "page"]
+    return documents.select(others).append_column("page", to_arrow(keys))
 
 
 def lines_of(tokens: Tokens) -> Runs:
@@ -76,7 +69,8 @@ def _key_lines(tokens: Tokens, lines: Runs) -> None:
     for line, first in enumerate(lines.firsts):
         key = EMPTY
         for t in range(first, first + lines.lengths[line]):
-            key = extend(key, tokens.hashes[t] + np.uint64(tokens.flags[t] & flags.CAPITAL))
+            word = SEED if tokens.flags[t] & flags.OPAQUE else tokens.hashes[t]  # Any link is like any other.
+            key = extend(key, word + np.uint64(tokens.flags[t] & flags.CAPITAL))
         lines.keys[line] = key
 
 

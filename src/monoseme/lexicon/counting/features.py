@@ -9,7 +9,9 @@ import pyarrow as pa
 from monoseme.core.arrays import to_arrow, to_numpy
 from monoseme.core.key_table import ABSENT, KeyTable
 from monoseme.lexicon.counting.columns import COLUMNS, Count
-from monoseme.lexicon.counting.counter import unpack_counts
+from monoseme.lexicon.counting.counter import merged, unpack_counts
+from monoseme.lexicon.counting.known_names import known_columns
+from monoseme.lexicon.counting.newcomers import with_newcomers
 from monoseme.lexicon.counting.relatives import WordProfiles, extension_columns, extensions_of
 
 SEARCH_COUNTS = ("sessions", "exact_sessions")
@@ -26,6 +28,9 @@ POST_COUNTS = (
 POST_COLUMNS = tuple(f"post_{count.name.lower()}" for count in POST_COUNTS)
 NAME_SEARCHES = ("name_searches.exact", "name_searches.all")
 LEADING = ("docs", "occurrences", "capitalized", *SEARCH_COUNTS, "idf", "cfr", "sidf", "ser", "sb")
+_NO_COUNTS = pa.Table.from_batches(
+    [], pa.schema({"key": pa.uint64(), "keyword": pa.string(), **dict.fromkeys(COLUMNS, pa.int64())})
+)
 
 
 class Totals(NamedTuple):
@@ -35,12 +40,13 @@ class Totals(NamedTuple):
     sessions: int = 0
     posts: int = 0
     name_ser: float = 0.0
+    things: int = 0
 
     @classmethod
     def of(cls, counters: Mapping[str, int]) -> "Totals":
-        sizes = (counters.get(name, 0) for name in ("documents.kept", "sessions", "posts.kept"))
+        sizes = (counters.get(name, 0) for name in ("pages.counted", "sessions", "posts.counted"))
         exact, searched = (counters.get(name, 0) for name in NAME_SEARCHES)
-        return cls(*sizes, name_ser=exact / max(searched, 1))  # type: ignore[misc]
+        return cls(*sizes, name_ser=exact / max(searched, 1), things=counters.get("things.kept", 0))  # type: ignore[misc]
 
 
 def metrics(count: Mapping[str, np.ndarray], totals: Totals) -> dict[str, np.ndarray]:
@@ -56,21 +62,34 @@ def metrics(count: Mapping[str, np.ndarray], totals: Totals) -> dict[str, np.nda
 
 
 def assemble(
-    counts: pa.Table,
+    counts: pa.Table | None,
     words: WordProfiles,
     totals: Totals,
     extensions: pa.Table | None = None,
     searches: pa.Table | None = None,
     posts: pa.Table | None = None,
+    listings: pa.Table | None = None,
+    stored: pa.Table | None = None,
 ) -> pa.Table:
-    """Join what is known about one partition's keywords. Searches and posts add to the crawl's rows and make none."""
+    """Join what is known about one partition's keywords.
+
+    Posts and the listings of known things may add keywords to the crawl's, and searches never do. `stored` has the
+    columns that an earlier build counted in sources which are not given again.
+    """
+    counts = with_newcomers(merged(counts) if counts else _NO_COUNTS, posts, listings)
+    if stored:
+        counts = with_newcomers(counts, None, stored)
     keywords = KeyTable(to_numpy(counts["key"]))
     columns = {name: to_numpy(counts[name]) for name in COLUMNS}
     columns |= extension_columns(keywords, extensions or extensions_of(counts[:0])) | words.columns(counts["keyword"])
     search_parts = [to_numpy(searches[name]) for name in SEARCH_COUNTS] if searches else ()
     columns |= _sums(keywords, searches, SEARCH_COUNTS, search_parts)
-    post_parts = unpack_counts(posts).T[list(POST_COUNTS)] if posts else ()
+    post_parts = unpack_counts(posts, max(POST_COUNTS) + 1).T[list(POST_COUNTS)] if posts else ()
     columns |= _sums(keywords, posts, POST_COLUMNS, post_parts)
+    columns |= known_columns(keywords, listings)
+    if stored:
+        names = [name for name in stored.column_names if name in columns]
+        columns |= _sums(keywords, stored, names, [to_numpy(stored[name]) for name in names])
     arrays = {name: to_arrow(values) for name, values in columns.items()}
     arrays |= {name: to_arrow(values, np.isfinite(values)) for name, values in metrics(columns, totals).items()}
     return pa.table({"keyword": counts["keyword"], **dict.fromkeys(LEADING), **arrays})

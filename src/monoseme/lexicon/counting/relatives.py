@@ -14,6 +14,8 @@ from monoseme.text.tokenizer import AMPERSAND_HASH, Tokens, key_of, tokenize
 from monoseme.text.words import SMALL_S
 
 MAX_WORDS_SHARED = 500_000  # Every worker gets the counts of this many words at most: those on the most pages.
+PROFILED = ("docs", "named_docs", "inner", "inner_named", "named", "alone", "extended_right")
+_NO_COUNTS = to_arrow(np.zeros(0, np.int64))
 SIDES = ("left", "right")
 EXTENSIONS = pa.schema([("key", pa.uint64()), ("side", pa.uint8()), ("docs", pa.int64()), ("titled", pa.bool_())])
 
@@ -43,8 +45,7 @@ def extension_columns(keywords: KeyTable, extensions: pa.Table) -> dict[str, np.
 
 def word_profiles(counts: pa.Table) -> pa.Table:
     """What `WordProfiles` needs to know about the single words among some keywords."""
-    names = ("key", "docs", "named_docs", "inner", "inner_named", "named", "alone", "extended_right")
-    return counts.select(names).filter(is_single_word(counts["keyword"]))
+    return counts.select(["key", *PROFILED]).filter(is_single_word(counts["keyword"]))
 
 
 def is_single_word(keywords: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -54,7 +55,8 @@ def is_single_word(keywords: pa.Array | pa.ChunkedArray) -> pa.Array:
 class WordProfiles:
     """How the crawl uses each word. "Talk Anymore" is made of plain words, and "Quentin Tarantino" is not."""
 
-    def __init__(self, words: pa.Table) -> None:
+    def __init__(self, words: pa.Table | None) -> None:
+        words = words or pa.table({"key": to_arrow(np.zeros(0, np.uint64)), **dict.fromkeys(PROFILED, _NO_COUNTS)})
         self._table = KeyTable(to_numpy(words["key"]))
         # One more row, which `ABSENT` selects, stands for a word too rare to be listed.
         count = {name: np.append(to_numpy(words[name]), 0) for name in words.column_names[1:]}

@@ -36,11 +36,11 @@ class Slicing:
     def length(self) -> int:
         return self.gap * self.slice_gaps
 
-    def with_homes(self, records: pa.Table) -> pa.Table:
-        """Add `home`, a hash that a user's queries in one slice share. Rows without a user are spread evenly."""
+    def with_slices(self, records: pa.Table) -> pa.Table:
+        """Add `slice`, a hash that a user's queries in one slice share. Rows without a user are spread evenly."""
         users, times = to_numpy(records["user"]), to_numpy(records["time"])
         places = np.where(users == NOBODY, np.arange(len(users)), self._shifted(users, times) // self.length)
-        return records.append_column("home", to_arrow((users + places.view(np.uint64)) * _GOLDEN))
+        return records.append_column("slice", to_arrow((users + places.view(np.uint64)) * _GOLDEN))
 
     def close(self, records: pa.Table) -> tuple[pa.Table, list[Fragment]]:
         """Turn all the queries of some slices into whole sessions, as `words` and `weight`, and fragments."""

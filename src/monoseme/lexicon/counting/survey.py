@@ -12,6 +12,8 @@ from monoseme.text.repeats import lines_of, pages_of
 from monoseme.text.segmenter import hide_menus, propose
 from monoseme.text.tokenizer import Tokens, tokenize
 
+MOST_SIGHTINGS = 1 << 20  # That are held at a time.
+
 
 def tokenize_pages(pages: pa.Table, column: str = "text") -> Iterator[tuple[Tokens, np.ndarray]]:
     """Tokens a chunk at a time, with the keys of their pages."""
@@ -20,16 +22,19 @@ def tokenize_pages(pages: pa.Table, column: str = "text") -> Iterator[tuple[Toke
         yield tokenize(chunk), keys[done : (done := done + len(chunk.bounds) - 1)]
 
 
-def survey(pages: pa.Table) -> tuple[pa.Table, pa.Table]:
-    """Names, as (key, pages), and lines, as (key, pages, owner)."""
-    names, lines = [], []
+def survey(pages: pa.Table) -> Iterator[tuple[pa.Table, pa.Table]]:
+    """Names, as (key, pages), and lines, as (key, pages, owner), for some of the pages at a time."""
+    names, lines, held, left = [], [], 0, len(pages)
     for tokens, keys in tokenize_pages(pages):
         found = lines_of(tokens)
         lines.append((found.keys, pages_of(found, keys)))
         hide_menus(tokens)
         found = propose(tokens)
         names.append((found.keys.copy(), pages_of(found, keys)))
-    return _count_pages(names).select(["key", "pages"]), _count_pages(lines)
+        held, left = held + len(names[-1][0]) + len(lines[-1][0]), left - len(keys)
+        if held >= MOST_SIGHTINGS or not left:
+            yield _count_pages(names).select(["key", "pages"]), _count_pages(lines)
+            names, lines, held = [], [], 0
 
 
 def merge(sightings: pa.Table, least: int) -> pa.Table:

@@ -68,7 +68,7 @@ class ListNames(beam.PTransform):
 def _read_posts(path: str, reader: PostFiles) -> Iterator[Any]:
     counts: Counter[str] = Counter()
     dropped: Counter[str] = Counter()
-    batches = ([{"text": post.text} for post in posts] for posts in reader.posts([path], counts))
+    batches = ([{"text": post.without_links or post.text} for post in posts] for posts in reader.posts([path], counts))
     for table in regrouped((documents_of(batch, dropped) for batch in batches), _TABLE_BYTES):
         counts["posts.kept"] += len(table)
         yield table

@@ -1,9 +1,11 @@
 import gzip
 import json
+from collections import Counter
 
 import pyarrow as pa
 import pytest
 
+from monoseme.io.crawl import plan, read_pages
 from monoseme.io.crawl.records import MAX_DOCUMENT_BYTES
 from support.crawl_files import WRITERS, parquet, read, read_texts
 
@@ -76,3 +78,49 @@ def test_each_of_many_small_text_files_is_a_document(tmp_path):
     for number in range(10):
         (tmp_path / f"{number}.txt").write_text(f"Zoë\n\nPart {number}", encoding="utf-16" if number % 2 else "utf-8")
     assert read_texts(tmp_path) == ([f"Zoë\n\nPart {number}" for number in range(10)], {})
+
+
+@pytest.mark.parametrize(("end", "unit"), [("\n", "line"), ("\n\n", "paragraph")])
+@pytest.mark.parametrize("files", [1, 9, 10, 30])
+def test_the_number_of_files_does_not_change_what_a_document_is(tmp_path, files, end, unit):
+    texts = [f"Nokia sold {number} phones" for number in range(90)]
+    for number in range(files):
+        (tmp_path / f"{number}.txt").write_text(end.join(texts[number::files]))
+    assert sorted(read_texts(tmp_path)[0]) == sorted(texts)
+    (note,) = plan([str(tmp_path)]).notes
+    assert note.endswith(f"plain text, in which each {unit} is a document (see --text-unit)")
+
+
+def test_a_large_csv_whose_first_quote_comes_late_is_split_between_rows(tmp_path):
+    texts = [f"Page {number} says {'so ' * 9}" for number in range(3000)]
+    texts += [f"Page {number}\nx,goes on\n" for number in range(2000)]
+    data = "url,text\n" + "".join(f'u,"{text}"\n' if "\n" in text else f"u,{text}\n" for text in texts)
+    assert read_texts(tmp_path / "a.csv", data.encode(), piece_bytes=20_000) == (texts, {})
+    assert all(next(read_pages(piece, Counter())).documents for piece in plan([str(tmp_path)], piece_bytes=20_000))
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+def test_a_description_is_passed_on(tmp_path, name):
+    page = {"text": "It rose.", "description": "A firm"}
+    (tmp_path / name).write_bytes(
+        json.dumps(page).encode() if "json" in name else parquet({k: [v] for k, v in page.items()})
+    )
+    (piece,) = plan([str(tmp_path)])
+    ((documents, redirects),) = read_pages(piece, Counter())
+    assert documents.to_pylist() == [{"url": "", "title": "", **page, "disambiguation": None, "links": None}]
+    assert not redirects
+
+
+def test_the_format_can_be_overridden(tmp_path):
+    assert read_texts(tmp_path / "a.csv", b"url,text\nu,Nokia\n", format="text") == (["url,text", "u,Nokia"], {})
+
+
+def test_a_text_unit_without_effect_is_named(tmp_path, caplog):
+    read_texts(tmp_path / "a.jsonl", b'{"text": "Nokia"}', text_unit="file")
+    assert "--text-unit has no effect" in caplog.text
+
+
+def test_small_shards_with_different_keys_are_each_read_by_their_own(tmp_path):
+    for number, key in enumerate(["text", "text", "content", "text"]):
+        (tmp_path / f"{number}.jsonl").write_text(json.dumps({key: f"Page {number}"}))
+    assert read_texts(tmp_path) == ([f"Page {number}" for number in range(4)], {})

@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import pytest
 
@@ -143,3 +144,10 @@ def test_a_hopeless_archive_is_given_up(path, monkeypatch):
 
 def test_a_saved_page_is_one_document(tmp_path):
     assert read_texts(tmp_path / "page.html", b"<p>Nokia <i>rose</i>") == (["Nokia rose"], {})
+
+
+@pytest.mark.parametrize("name", ["clueweb.warc", "dict.warc.zst"])
+def test_bare_line_feeds_and_zstd_with_a_dictionary(name):
+    texts, dropped = read_texts(Path(__file__).with_name("files") / name)
+    assert (len(texts), dropped) == (2, {})
+    assert all("Beyonce" in text or "Netflix" in text for text in texts)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from monoseme.core.errors import InputError
 from monoseme.io.formats import Source
 from monoseme.io.lines import line_blocks, split_lines, whole_records
-from monoseme.io.streams import DamagedFile, open_stream
+from monoseme.io.streams import DamagedFile, open_stream, zstd
 from monoseme.io.tables.json_lines import json_columns, json_objects, object_columns
 
 CODECS = {
@@ -128,3 +128,8 @@ def test_loose_json_is_read_and_deep_nesting_is_counted():
     counters = Counter()
     (texts,) = json_columns(b'{"a":"cut \\ud83d"}\n{"a":"x","n":NaN}\n' + deep + b"\n", [("a",)], counters)
     assert (texts.to_pylist(), counters) == (["cut \ufffd", "x"], {"bad_json": 1})
+
+
+def test_zstd_with_a_long_window(saved):
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
+    assert list(line_blocks(saved(packer.compress(b"one\n") + packer.flush()))) == [b"one\n"]

@@ -157,3 +157,41 @@ def test_spans_hold_every_row_once(saved, form):
     assert [
         k for span in spans for batch in layout.batches(None, span) for k in batch["keyword"].to_pylist()
     ] == keywords
+
+
+@given(
+    st.lists(st.text('a,"\n', max_size=8), min_size=1, max_size=20),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.integers(1, 40),
+)
+def test_spans_of_a_quoted_file_hold_every_row_once(saved, keywords, quoting, span_bytes):
+    text = io.StringIO()
+    csv.writer(text, quoting=quoting, lineterminator="\n").writerows(
+        [("keyword", "count"), *((k, 1) for k in keywords)]
+    )
+    layout = find_layout(saved(text.getvalue()), COLUMNS)
+    batches = [batch for span in layout.spans(span_bytes) for batch in layout.batches(None, span)]
+    assert [keyword or "" for batch in batches for keyword in batch["keyword"].to_pylist()] == keywords
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"langs": ["en", "ja"]}\n{"langs": []}\n{"langs": "de"}\n{}\n',
+        'id,langs\n1,"[""en"", ""ja""]"\n2,[]\n3,de\n4,\n',
+        pa.table({"langs": [["en", "ja"], [], ["de"], None]}),
+    ],
+    ids=["json", "csv", "parquet"],
+)
+def test_lists_come_back_as_lists(saved, content):
+    assert rows(saved(content), [Column("langs", type=pa.list_(pa.string()))]) == [
+        (["en", "ja"],),
+        ([],),
+        (["de"],),
+        (None,),
+    ]
+
+
+def test_nested_values_as_stored_or_as_text(saved):
+    path = saved(pa.table({"langs": [["en"]], "user": [{"id": 7}]}))
+    assert rows(path, [Column("langs", type=None), Column("user")]) == [(["en"], '{"id":7}')]

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from monoseme.core.errors import InputError
 
-_NOT_NAME = re.compile(r"^_source\.|[\W_]+")  # Elasticsearch wraps each record in `_source`.
+# Elasticsearch wraps each record in `_source`, and Adobe numbers its variables.
+_NOT_NAME = re.compile(r"^_source\.|\s*\((?:e[vV]ar|prop|[vc])\d+\)|[\W_]")
 _NAMES_SHOWN = 12
 
 
@@ -56,7 +57,7 @@ def match(columns: Sequence[Column], header: Sequence[str]) -> dict[str, int]:
     free = {plain_name(name): place for place, name in reversed(list(enumerate(header)))}
     found = {}
     for column in columns:
-        if name := next((name for name in map(plain_name, column.names) if name in free), None):
+        if (name := next((name for name in map(plain_name, column.names) if name in free), None)) is not None:
             found[column.name] = free.pop(name)
     return found
 

@@ -13,7 +13,7 @@ from monoseme.io import lines
 from monoseme.io.columns import Column, match
 from monoseme.io.json_text import ASSIGNMENT, MAX_DOCUMENT_BYTES, load_document
 from monoseme.io.lines import BLOCK_BYTES, WHOLE, Span
-from monoseme.io.streams import DamagedFile, open_stream
+from monoseme.io.streams import open_stream, read_start
 
 NAMES = {
     "jsonl": "JSON Lines",
@@ -78,17 +78,7 @@ class Source(NamedTuple):
     @classmethod
     def open(cls, path: str, format: str | None = None, columns: Sequence[Column] = ()) -> "Source":
         """`format` is one of `NAMES`, and by default what `sniff` finds."""
-        start, is_whole = b"", False
-        with open_stream(path) as stream:
-            try:
-                while len(start) < HEAD_BYTES and (chunk := stream.read1()):
-                    start += chunk
-                if not (is_whole := len(start) < HEAD_BYTES):
-                    start += stream.readline(lines.MAX_LINE_BYTES)
-            except DamagedFile:
-                if not start:
-                    raise
-            codec, size = stream.raw.compression, stream.raw.stored.stop
+        start, is_whole, codec, size = read_start(path, HEAD_BYTES, lines.MAX_LINE_BYTES)
         text = b"".join(lines.as_lines(iter([start])))
         text = text if is_whole else text[: text.rfind(b"\n") + 1 or None]
         head = lines.as_utf8(text if text.endswith(b"\n") else text + b"\n")

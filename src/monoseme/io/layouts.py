@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 import pyarrow as pa
@@ -93,6 +93,11 @@ class TableLayout(Layout):
 
     header: tuple[str, ...]
     names: Mapping[str, str]  # What the file calls each of those columns.
+
+    def first_rows(self) -> pa.Table:
+        """The rows in the head of the file, or its first batch."""
+        head = replace(self, source=self.source._replace(is_whole=bool(self.source.head)))
+        return next(filter(len, head.batches(Counter())), pa.table({}))
 
     def notes(self) -> list[str]:
         columns = (name if name == theirs else f"{name} from {theirs!r}" for name, theirs in self.names.items())

@@ -8,6 +8,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from monoseme.core.errors import InputError
@@ -25,6 +26,7 @@ MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
     rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
 )
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 _LONG_WINDOWS = {zstd.DecompressionParameter.window_log_max: 31}  # As `zstd --long=31` writes, and Reddit's dumps use.
 _DICTIONARY_FRAME = b"\x5d\x2a\x4d\x18"  # With which a .warc.zst file may begin.
 
@@ -37,12 +39,41 @@ class DamagedFile(InputError):
         self.reason = reason
 
 
-def open_stream(path: str, start: int = 0, stop: int | None = None) -> "io.BufferedReader[Decompressed]":
+def compression(start: bytes) -> str | None:
+    """The name of a file's compression, by its first bytes and not its suffix."""
+    return (magic := MAGIC.match(start)) and magic.lastgroup
+
+
+def read_start(path: str, size: int, line_limit: int) -> tuple[bytes, bool, str | None, int]:
+    """A file's first `size` bytes and the rest of that line, whether that is all, its compression and stored size."""
+    with storage.open_file(path) as file:
+        stored = file.size()
+        codec = compression(start := file.read(min(size, stored)))
+    with suppress(*_DAMAGE):  # Setting up a stream would take most of the time of a tiny shard.
+        if (
+            stored < size
+            and codec in (None, "gzip")
+            and len(whole := gzip.decompress(start) if codec else start) < size
+        ):
+            return whole, True, codec, stored
+    start = b""
+    with open_stream(path) as stream:
+        try:
+            while len(start) < size and (chunk := stream.read1()):
+                start += chunk
+            return start + stream.readline(line_limit), len(start) < size, codec, stored
+        except DamagedFile:
+            if not start:
+                raise
+            return start, False, codec, stored
+
+
+def open_stream(path: str, start: int = 0, stop: int | None = None) -> io.BufferedReader:
     """Read a range of a file's stored bytes, undoing gzip, bzip2, xz or zstd of any number of members.
 
     `read1` gives what lies before a damaged place, and then raises `DamagedFile`.
     """
-    return io.BufferedReader(Decompressed(path, start, stop), STEP)
+    return io.BufferedReader(_Decompressed(StoredFile(path, stop), start), STEP)
 
 
 class StoredFile(io.RawIOBase):
@@ -53,7 +84,7 @@ class StoredFile(io.RawIOBase):
     """
 
     def __init__(self, path: str, stop: int | None = None) -> None:
-        self._file = storage.open_file(path)
+        self.path, self._file = path, storage.open_file(path)
         self._failure: OSError | None = None
         self.stop = self._file.size() if stop is None else stop
 
@@ -89,14 +120,9 @@ class StoredFile(io.RawIOBase):
         super().close()
 
 
-class Decompressed(io.RawIOBase):
-    """`compression` is told by the file's first bytes, and not by its suffix."""
-
-    def __init__(self, path: str, start: int, stop: int | None) -> None:
-        self._path, self._start, self._given = path, start, 0
-        self.stored = StoredFile(path, stop)
-        magic = MAGIC.match(self.stored.read(10))
-        self.compression = magic and magic.lastgroup
+class _Decompressed(io.RawIOBase):
+    def __init__(self, stored: StoredFile, start: int) -> None:
+        self._stored, self._start, self._given = stored, start, 0
         self._read: Callable[[int], bytes] | None = None
 
     def readable(self) -> bool:
@@ -106,37 +132,35 @@ class Decompressed(io.RawIOBase):
         return self._given
 
     def readinto(self, buffer: Any) -> int:
-        if self._given > FREE_BYTES and self._given > MAX_RATIO * (self.stored.tell() - self._start):
-            raise DamagedFile(f"{self._path} expands to over {MAX_RATIO} times its size", "decompression_bomb")
+        file = self._stored
+        if self._given > FREE_BYTES and self._given > MAX_RATIO * (file.tell() - self._start):
+            raise DamagedFile(f"{file.path} expands to over {MAX_RATIO} times its size", "decompression_bomb")
         try:
-            self._read = self._read or self._decoder()
+            self._read = self._read or self._decoder(file)
             data = self._read(len(buffer))
-        except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
-            self.stored.check()
-            raise DamagedFile(f"{self._path} is cut off or damaged ({self.compression}: {error})") from error
+        except _DAMAGE as error:
+            file.check()
+            raise DamagedFile(f"{file.path} is cut off or damaged ({error})") from error
         buffer[: len(data)] = data
         self._given += len(data)
         return len(data)
 
-    def _decoder(self) -> Callable[[int], bytes]:
-        file: Any = self.stored
-        dictionary = _zstd_dictionary(file) if self.compression == "zstd" else None
+    def _decoder(self, file: Any) -> Callable[[int], bytes]:
+        file.seek(0)
+        codec = compression(magic := file.read(10))
+        dictionary = _zstd_dictionary(file, magic) if magic.startswith(_DICTIONARY_FRAME) else None
         file.seek(self._start)
-        if self.compression == "zstd":
+        if codec == "zstd":
             return zstd.ZstdFile(file, options=_LONG_WINDOWS, zstd_dict=dictionary).read1
-        decoders = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
-        return decoders[self.compression](file).read1 if self.compression else file.read
+        return {"gzip": gzip, "bzip2": bz2, "xz": lzma}[codec].open(file).read1 if codec else file.read
 
     def close(self) -> None:
-        if hasattr(self, "stored"):
-            self.stored.close()
+        self._stored.close()
         super().close()
 
 
-def _zstd_dictionary(file: StoredFile) -> Any:
-    file.seek(0)
-    if file.read(4) != _DICTIONARY_FRAME:
-        return None
-    content = file.read(min(int.from_bytes(file.read(4), "little"), FREE_BYTES))
-    content = zstd.ZstdDecompressor().decompress(content, FREE_BYTES) if MAGIC.match(content) else content
+def _zstd_dictionary(file: StoredFile, frame: bytes) -> Any:
+    file.seek(8)
+    content = file.read(min(int.from_bytes(frame[4:8], "little"), FREE_BYTES))
+    content = zstd.ZstdDecompressor().decompress(content, FREE_BYTES) if compression(content) else content
     return zstd.ZstdDict(content.ljust(8), is_raw=True)  # zstd itself tells a trained one by its first bytes.

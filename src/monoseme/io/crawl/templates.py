@@ -16,6 +16,7 @@ _SHOWN = {
     "{lt texte 1 fr}": "ill|ill2|interlanguage[ ]link([ ]multi)?|lien|link-interwiki",
     "{p 1}": "zh|lang-zh",
     "{1} {2}": "convert|cvt|sortname|ship|unité|nombre",
+    "as of {1}": "as[ ]of",
     "{1}{2}{3}": "linktext",
     "{name} {1}": "uss|usns|hms|hmas|hmcs|hmnzs|sms|ss|mv|ms|rms|ins",
     " – ": "snd|spnd|spaced[ ](en[ ]|n)?dash|ndash|mdash|en[ ]dash|em[ ]dash|dash",

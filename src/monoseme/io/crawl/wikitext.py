@@ -12,13 +12,14 @@ from itertools import accumulate
 from monoseme.io.crawl import templates
 
 _ASIDES = re.compile(
-    r"""<!--.*?(?:-->|\Z)
-      | <(ref|references|math|chem|gallery|timeline|imagemap|score|graph|mapframe|source|syntaxhighlight|table)\b
-        [^<>]*+(?:(?<=/)>|>.*?(?:</\1\s*>|\Z))""",
-    re.VERBOSE | re.DOTALL | re.IGNORECASE,
+    r"""<(?: !--(?:[^-]++|-(?!->))*+(?:-->)?
+           | (ref|references|math|chem|gallery|timeline|imagemap|score|graph|mapframe|source|syntaxhighlight|table)\b
+             [^<>]*+(?:(?<=/)>|>(?:[^<]++|<(?!/\1\s*>))*+(?:</\1\s*>)?) )""",
+    re.VERBOSE | re.IGNORECASE,
 )
 _FLAT_TEMPLATE = re.compile(r"\{\{([^{}|]*+)([^{}]*+)\}\}")
 _TEMPLATE_DEPTH = 3  # Words are taken from so many templates inside one another.
+_OPENING_BRACES = re.compile(r"\{[{|]")
 _BRACES = re.compile(r"\{\{|\}\}|\{\||\|\}(?!\})|\n==")
 _DEPTH_CHANGE = {"{{": 1, "{|": 1, "}}": -1, "|}": -1}
 # Files, categories and other languages, under any language's name for them. "Alien: Covenant" has a space, and a
@@ -63,7 +64,7 @@ def read_wikitext(wikitext: str, links: bool = False) -> tuple[str, list[tuple[s
     text = _ASIDES.sub("", wikitext)
     for _ in range(_TEMPLATE_DEPTH):
         text = _FLAT_TEMPLATE.sub(words, text)
-    text = _OTHER_NAMESPACE_LINK.sub("", "".join(_outside_braces(text)))
+    text = _OTHER_NAMESPACE_LINK.sub("", "".join(_outside_braces(text)).replace("}}", "").replace("\n|}", "\n"))
     if links:
         text = _LINK.sub(lambda link: f"\1{link[1]}\2{link[2]}{link[3]}\3", text)
     text = _EXTERNAL_LINK.sub(r"\1", _LINK_TARGET.sub("", text).replace("]]", ""))
@@ -95,13 +96,13 @@ def unescape(text: str) -> str:
 
 def _outside_braces(text: str) -> Iterator[str]:
     """The text between templates and tables. One that is left open ends at the next heading."""
-    depth = start = 0
-    for mark in _BRACES.finditer(text):
-        if not depth:
-            yield text[start : mark.start()]
-        if mark[0] in _DEPTH_CHANGE:
-            depth, start = max(depth + _DEPTH_CHANGE[mark[0]], 0), mark.end()
-        else:
-            depth, start = 0, mark.start()
-    if not depth:
-        yield text[start:]
+    start = 0
+    while opening := _OPENING_BRACES.search(text, start):
+        yield text[start : opening.start()]
+        depth, start = 0, len(text)
+        for mark in _BRACES.finditer(text, opening.start()):
+            depth += _DEPTH_CHANGE.get(mark[0], -depth)
+            if not depth:
+                start = mark.end() if mark[0] in _DEPTH_CHANGE else mark.start()
+                break
+    yield text[start:]

@@ -6,10 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-import pyarrow as pa
-
 from monoseme.core.errors import InputError
-from monoseme.io.columns import Column, MissingColumn, match
+from monoseme.io.columns import Column, MissingColumn, match, plain_name
 from monoseme.io.formats import DELIMITERS, Source, cells
 from monoseme.io.layouts import TableLayout
 from monoseme.io.queries.cleaning import from_urls
@@ -69,7 +67,7 @@ def _columns(options: QueryOptions, extra: Mapping[str, str]) -> list[Column]:
 
 def _under_header(source: Source, options: QueryOptions) -> TableLayout:
     """The header is found by all the names that are known, and then shows whose export it is."""
-    marks = [Column(mark, required=False) for export in EXPORTS for mark in export.marks.split()]
+    marks = [Column(mark, required=False) for marks in EXPORTS for mark in marks.split()]
     try:
         layout = find_layout(source, [*_columns(options, {}), *marks])
     except MissingColumn as missing:
@@ -79,8 +77,9 @@ def _under_header(source: Source, options: QueryOptions) -> TableLayout:
     else:
         assert layout
         header = layout.header
-    own = (e for e in EXPORTS if len(match([*map(Column, e.marks.split())], header)) == len(e.marks.split()))
-    columns = _columns(options, next((export.roles for export in own), {}))
+    has = {plain_name(name) for name in header}
+    export = next((roles for marks, roles in EXPORTS.items() if has >= set(map(plain_name, marks.split()))), {})
+    columns = _columns(options, export)
     try:
         layout = find_layout(source, [replace(c, required=True) if c.name == "query" else c for c in columns])
     except MissingColumn as missing:
@@ -88,7 +87,7 @@ def _under_header(source: Source, options: QueryOptions) -> TableLayout:
             raise
         layout = find_layout(source, columns)
         if layout and "body" not in layout.names:  # A table of pages is no log, unless some are searches.
-            rows = next(layout.batches(Counter()), pa.table({}))
+            rows = next(layout.batches(Counter()), layout.first_rows())
             if not from_urls(strings(rows, "url"), options.query_parameter).drop_null():
                 raise
     assert layout

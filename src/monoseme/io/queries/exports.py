@@ -1,7 +1,5 @@
 """What is known about search logs and their exports, as tables. Names are parted by spaces, and the best is first."""
 
-from typing import NamedTuple
-
 USUAL_NAMES = {
     "query": """
         user_query search_term query_text search_query query search_terms search_keyword search_phrase search_string
@@ -26,7 +24,7 @@ USUAL_NAMES = {
     "count": """
         count searches search_count query_count total_unique_searches unique_searches total_searches number_of_searches
         num_searches frequency freq event_count sessions total_sessions search_volume avg_monthly_searches volume
-        impressions organic_google_search_impressions impr occurrences instances doc_count weight cnt n
+        impressions organic_google_search_impressions impr occurrences instances doc_count visits weight cnt n
         búsquedas recherches suchen suchvorgänge ricerche pesquisas anzahl número_de_eventos ereignisanzahl
         nombre_d_événements conteggio_eventi contagem_de_eventos impresiones impressões impressionen impressioni
         vertoningen weergaven wyświetlenia exponeringar gösterimler zobrazení tayangan показы
@@ -37,31 +35,24 @@ USUAL_NAMES = {
         page_path_query_string http_request.request_url""",
 }
 
-
-class Export(NamedTuple):
-    """A table with all the columns in `marks` has roles under these names, which elsewhere mean other things."""
-
-    name: str
-    marks: str
-    roles: dict[str, str]
-
-
-# Beside those above, the roles are `body`, a query in Elasticsearch's JSON; `action`, set in a row that is not a
+# A table that has all the columns on the left has roles under the names on the right, which elsewhere mean other
+# things. Beside the roles above there are `body`, a request to Elasticsearch; `action`, set in a row that is not a
 # search; and `bulk`, set in a row that is no record at all.
-EXPORTS = (
-    Export("Magento", "search_query results", {"count": "hits uses number_of_uses"}),
-    Export("Magento", "query_text num_results", {"count": "popularity"}),
-    Export("Matomo", "label searches", {"query": "label"}),
-    Export("Matomo", "label nb_visits", {"query": "label", "count": "nb_visits"}),
-    Export("Matomo", "label visits", {"query": "label", "count": "visits"}),
-    Export("Elasticsearch", "key doc_count", {"query": "key"}),
-    Export("Elasticsearch", "elasticsearch.slowlog.source", {"body": "elasticsearch.slowlog.source"}),
-    Export("Elasticsearch", "took_millis source", {"body": "source"}),
-    Export("Plausible", "name visitors events", {"query": "name", "count": "events"}),
-    Export("Search Console", "keys impressions ctr", {"query": "keys"}),
-    Export("OpenSearch", "index._index", {"bulk": "index._index", "action": "action_name"}),
-    Export("OpenSearch", "action_name", {"action": "action_name"}),  # An event repeats the query that it followed.
-)
+EXPORTS = {
+    "search_query results": {"count": "hits uses number_of_uses"},  # Magento
+    "query_text num_results": {"count": "popularity"},  # Magento's own table
+    "label searches": {"query": "label"},  # Matomo
+    "label visits": {"query": "label"},
+    "label nb_visits": {"query": "label", "count": "nb_visits"},  # Matomo's API
+    "occurrences": {"query": "_"},  # Adobe leaves the first column without a name.
+    "instances": {"query": "_"},
+    "keys impressions ctr": {"query": "keys"},  # Search Console's API
+    "key doc_count": {"query": "key"},  # Elasticsearch's buckets
+    "elasticsearch.slowlog.source": {"body": "elasticsearch.slowlog.source"},
+    "took_millis source": {"body": "source"},
+    "index._index": {"bulk": "index._index", "action": "action_name"},  # OpenSearch's User Behavior Insights
+    "action_name": {"action": "action_name"},  # Its events repeat the query that they followed.
+}
 
 _ANY, _COUNT, _URL = r"(?s).*", r"\d[\d,. ']*", r"(\w+://.*)?"
 _TIME = r"\d{9,19}(\.\d+)?|[\w ,./:-]{6,30}\d:\d\d[\w :.,+-]{0,20}|\d{4}-\d\d-\d\d"

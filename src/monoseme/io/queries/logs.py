@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -67,8 +68,10 @@ class _Logs:
 
     def layout(self, source: Source) -> "Log":
         log = Log(source, find_log_layout(source, self.options), self.options, TimeStyle())
-        times = (_times(rows) for rows in log.table.batches(Counter())) if log.has_sessions else ()
-        return replace(log, style=time_style(times, self.options.day_first))
+        if not log.has_sessions:
+            return log
+        batches = chain([log.table.first_rows()], log.table.batches(Counter()))
+        return replace(log, style=time_style(map(_times, batches), self.options.day_first))
 
 
 @dataclass(frozen=True)
@@ -106,8 +109,7 @@ class Log(Layout):
 
     def notes(self) -> list[str]:
         notes = self.table.notes()
-        rows = next(filter(len, self.table.batches(Counter())), None)
-        if rows is None:
+        if not (rows := self.table.first_rows()):
             return notes
         dropped: Counter[str] = Counter()
         kept = len(self._records(rows[:_CHECKED_ROWS], dropped))
@@ -129,7 +131,7 @@ class Log(Layout):
     def _unused_numbers(self) -> list[str]:
         names = [name for name in self.table.header[:100] if name and not name.isdecimal()]
         others = find_layout(self.table.source, [Column(name, required=False) for name in names]) if names else None
-        rows = next(others.batches(Counter()), pa.table({}))[:_CHECKED_ROWS] if others else pa.table({})
+        rows = others.first_rows()[:_CHECKED_ROWS] if others else pa.table({})
         unused = (name for name in rows.schema.names if name not in self.table.names.values())
         return [repr(name) for name in unused if 2 * integers(stated(strings(rows, name))).null_count < len(rows)]
 
@@ -185,10 +187,8 @@ class Log(Layout):
 
 def _is_total(queries: pa.Array, counts: pa.Array) -> pa.Array:
     """Whether a row is one that an export adds, for the sum of the others or of those left out."""
-    is_largest = pc.greater_equal(counts, max(pc.max(counts).as_py() or 0, 2))
-    return pc.or_(
-        pc.and_(is_largest, pc.match_substring_regex(queries, TOTALS)), pc.match_substring_regex(queries, REMAINDERS)
-    )
+    largest = only(queries, pc.greater_equal(counts, max(pc.max(counts).as_py() or 0, 2)))
+    return pc.or_kleene(pc.match_substring_regex(largest, TOTALS), pc.match_substring_regex(queries, REMAINDERS))
 
 
 def _times(rows: pa.Table) -> pa.Array:

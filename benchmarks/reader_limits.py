@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 from monoseme.core.errors import InputError
 from monoseme.io import crawl
-from monoseme.io.queries import pieces as logs
+from monoseme.io.queries import logs
 from monoseme.io.queries.options import QueryOptions
 
 MB = 1 << 20
@@ -95,7 +95,7 @@ def read_crawl(path, counters):
 
 def read_log(path, counters):
     for piece in logs.plan([path], QueryOptions()):
-        for _ in logs.read_piece(piece, QueryOptions(), counters):
+        for _ in logs.read_piece(piece, counters):
             pass
 
 
@@ -117,7 +117,7 @@ def main():
     parser.add_argument("--only", default="", metavar="REGEX", help="try only the inputs whose titles match")
     args = parser.parse_args()
     context = get_context("forkserver")
-    context.set_forkserver_preload(["pandas", "monoseme.io.crawl.warc", "monoseme.io.queries.pieces"])
+    context.set_forkserver_preload(["pandas", "monoseme.io.crawl.warc", "monoseme.io.queries.logs"])
     print("| Input | Outcome | CPU s | Peak MB |\n| --- | --- | --: | --: |")
     with tempfile.TemporaryDirectory() as folder:
         for read, cases in ((read_crawl, CRAWLS), (read_log, LOGS)):

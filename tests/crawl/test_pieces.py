@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from monoseme.core.errors import InputError
 from monoseme.io import planning, storage
 from monoseme.io.crawl import plan, read_documents
-from monoseme.transforms.crawl import ReadCrawl
+from monoseme.transforms import ReadCrawl, SumCounters
 from support.crawl_files import COMPRESSORS, WRITERS, parquet, read, read_texts
 
 WORDS = st.sampled_from(["Zoë", "Nokia", "東京", "AT&T", "the", "WARC/1.0", "😀", "x" * 90])
@@ -143,7 +143,7 @@ def test_the_transform_reads_mixed_formats_and_accounts_for_every_record(tmp_pat
     (tmp_path / "b.warc").write_bytes(b"".join(WRITERS[".warc"](["Messi"])))
     counts = {"read": 4, "kept": 2, "dropped.empty": 1, "dropped.bad_json": 1}
     with beam.Pipeline(runner="FnApiRunner") as pipeline:
-        tables, counters = pipeline | ReadCrawl(str(tmp_path))
+        tables = pipeline | ReadCrawl(str(tmp_path))
         assert_that(tables | beam.FlatMap(lambda table: table["text"].to_pylist()), equal_to(["Nokia", "Messi"]))
         expected = [(f"documents.{name}", count) for name, count in counts.items()]
-        assert_that(counters | beam.CombinePerKey(sum), equal_to(expected), label="Counters")
+        assert_that(tables | SumCounters(), equal_to(expected), label="Counters")

@@ -41,7 +41,7 @@ class Part(NamedTuple):
 
     path: str
     text_bytes: int  # An estimate, from the stored size and the usual ratios of the format.
-    is_html: bool
+    holds_gil: bool
     layout: Layout | None = None
     span: Span = WHOLE
 
@@ -56,9 +56,6 @@ class Piece:
     @property
     def text_bytes(self) -> int:
         return sum(part.text_bytes for part in self.parts)
-
-    def __iter__(self) -> Iterator[Part]:
-        return iter(self.parts)
 
     def batches(self, dropped: Counter[str]) -> Iterator[pa.Table]:
         for layout, parts in groupby(self.parts, lambda part: part.layout):
@@ -95,7 +92,7 @@ class Plan:
     @property
     def holds_gil(self) -> bool:
         """Whether there is so much markup, whose parsers hold the GIL, that a local run should use processes."""
-        markup = sum(part.text_bytes for piece in self for part in piece.parts if part.is_html)
+        markup = sum(part.text_bytes for piece in self for part in piece.parts if part.holds_gil)
         return markup > max(TEXT_WORTH_PROCESSES, self.text_bytes / 4)
 
     def say(self) -> "Plan":

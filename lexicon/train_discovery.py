@@ -66,11 +66,12 @@ def main() -> None:
     )
     table = pa.concat_tables(filter(None, tables)).combine_chunks()
     table = table.filter(is_plausible(table))
-    found, names = inputs(table, known), np.array(pc.utf8_lower(table["name"]).to_pylist())
+    names = np.array(pc.utf8_lower(table["name"]).to_pylist())
 
     finds, keywords = read_labels("model-labelled-finds.tsv"), read_labels("model-labelled-keywords.tsv")
     sure = {name: 1.0 for name in set(names) if (row := known.accepted_row(name)) and row["score"] >= SURE}
     verdicts = sure | keywords | finds
+    found = inputs(table, known, [name for name, label in finds.items() if label == 1])
     labels, is_find = np.array([verdicts.get(name, np.nan) for name in names]), np.isin(names, list(finds))
     used = ~np.isnan(labels) & (is_find | (labels == 0) | (found["rarest_word_uses"] <= MOST_USES))
     matrix, labels, names, is_find = as_matrix(found, list(found))[used], labels[used], names[used], is_find[used]
@@ -94,11 +95,11 @@ def main() -> None:
 
 
 def report(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> None:
-    for low in np.arange(0, 1, 0.2):
-        band, above = (scores >= low) & (scores < low + 0.2), scores >= low
+    for low in np.arange(0, 1, 0.25):
+        band, above = (scores >= low) & (scores < low + 0.25), scores >= low
         right = [np.average(truth[rows], weights=weights[rows]) for rows in (band, above)]
         recall = np.average(above[truth == 1], weights=weights[truth == 1])
-        print(f"{low:.1f} to {low + 0.2:.1f}: {right[0]:.2f} right; from {low:.1f}: P {right[1]:.2f}, R {recall:.2f}")
+        print(f"{low:.2f} to {low + 0.25:.2f}: {right[0]:.2f} right; from {low:.2f}: P {right[1]:.2f}, R {recall:.2f}")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from monoseme.lexicon.stored import Lexicon
 from monoseme.tagging.accounts import refuse_unreadable
 from monoseme.tagging.discovery import Discovery
 from monoseme.tagging.discovery.finds import KIND
-from monoseme.transforms.counters import increment, merged, with_counters
+from monoseme.transforms.counters import SumCounters, counted, increment
 from monoseme.transforms.discovery import DiscoverNames
 
 
@@ -45,9 +45,9 @@ def discover(pipeline: beam.Pipeline, config: DiscoverConfig) -> None:
     Lexicon.load(discovery.lexicon, discovery.allow, discovery.block)  # A bad one must fail before the posts are read.
 
     files = pipeline | "Files" >> beam.Create([file.path for file in storage.expand(config.inputs)])
-    posts = with_counters(files, "Read", beam.FlatMap(_read, config.reader))
-    layer = posts.records | DiscoverNames(discovery)
-    layer | "Write" >> beam.Map(_write, AsDict(merged([posts.counters], "Counters")), config.output)
+    posts = counted(files, "Read", beam.FlatMap(_read, config.reader))
+    layer = posts | DiscoverNames(discovery)
+    layer | "Write" >> beam.Map(_write, AsDict(posts | SumCounters()), config.output)
 
 
 @beam.typehints.no_annotations

@@ -38,7 +38,7 @@ class DiscoverNames(beam.PTransform):
 
 
 def _partitioned_mentions(posts: Sequence[Post]) -> Iterator[tuple[int, Mentions]]:
-    rows = candidates([post.text for post in posts], [post.author for post in posts])
+    rows = candidates([post.without_links or post.text for post in posts], [post.author for post in posts])
     partitions = (to_numpy(rows["key"]) >> np.uint64(32)) % np.uint64(PARTITIONS)
     for partition in np.unique(partitions).tolist():
         yield partition, Mentions(rows.take(to_arrow(np.flatnonzero(partitions == partition))))

@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
     if args.input:
         counts: Counter[str] = Counter()
         for posts in post_options.reader(args).posts(args.input, counts):
-            differences.count([post.text for post in posts])
+            differences.count([post.without_links or post.text for post in posts])
         refuse_unreadable(counts)
         if not differences.posts:
             raise InputError("--input has no post to tag; --language any keeps all languages")

@@ -26,6 +26,7 @@ ENGLISH = "english"
 # A build's folder, with the features of its commonest keywords only.
 SHIPPED = str(Path(__file__).parents[1] / "data" / ENGLISH)
 FILE_NAME, ENTITIES_FILE_NAME = "lexicon.parquet", "entities.parquet"
+FOOTER_BYTES = 1 << 16  # The end of a Parquet file has the size and range of each part, so it stands for the whole.
 SCHEMA = pa.schema([("keyword", pa.string()), ("score", pa.float64()), ("unambiguous", pa.bool_())])
 # `docs` is the number of documents that a verdict rests on. A row that is not unambiguous is a shield, unless it is
 # `rejected`: then it takes no part in tagging, and only keeps a later layer from bringing the keyword in.
@@ -68,7 +69,7 @@ class Lexicon:
             contents = _read_with_entities(file)
             layer, digest = _parse(contents.pop(file), file, rejected or len(files) > 1)
             layers.append(layer)
-            digests.append(digest)
+            digests += [digest, *(_digest(content[-FOOTER_BYTES:]) for content in contents.values())]
             entities |= contents
         table, version = _trimmed(reduce(overlay, layers[1:], layers[0].rows)), reduce(_combined, digests)
         lexicon = cls(table, version, tuple(entities), entity_contents=tuple(entities.values()))

@@ -44,7 +44,7 @@ class Discovery:
     allow: Paths = None
     block: Paths = None
     min_voices: int = 5
-    min_score: float = 0.6
+    min_score: float = 0.5
     history: int = 48
 
     def __post_init__(self) -> None:

@@ -26,6 +26,7 @@ def evidence(rows: pa.Table | None, least_voices: int) -> pa.Table | None:
     weights = 1 / (voices.sizes * voices.sampled[names])
     marks = to_numpy(rows["marks"])
     held = {mark.name.lower(): marks & mark.value != 0 for mark in Mark}  # type: ignore[union-attr]
+    held["in_sentence"] = ~(held["headline"] | held["hashtag"])
     shares = {name: np.bincount(names, weights * values) for name, values in held.items()}
     for side, cues in (("before", BEFORE), ("after", AFTER)):
         words = to_numpy(rows[side])

@@ -8,7 +8,7 @@ from monoseme.core.arrays import to_arrow
 from monoseme.io.storage.kinds import FileKind
 from monoseme.lexicon.layers import THING
 from monoseme.lexicon.stored import COLUMNS
-from monoseme.tagging.discovery.judging import is_plausible, scores
+from monoseme.tagging.discovery.judging import LEAST_FULL_NAME_SHARE, is_plausible, scores
 from monoseme.tagging.discovery.known import Known
 
 # Shares of a name's voices: those that write it as a whole name inside a sentence, in small letters, and as a hashtag.
@@ -21,7 +21,6 @@ LAYER = pa.schema(
     ]
 )
 KIND = FileKind("discovered names", columns=("keyword", "distinct_posts"))
-LEAST_FULL_NAME_SHARE = 0.2
 
 
 def new_names(evidence: pa.Table | None, known: Known, least_score: float) -> pa.Table:

@@ -18,6 +18,7 @@ from monoseme.lexicon.stored import Lexicon
 from monoseme.tagging.accounts import refuse_unreadable
 from monoseme.tagging.discovery import Discovery
 from monoseme.tagging.discovery.finds import KIND
+from monoseme.transforms.costs import costing
 from monoseme.transforms.counters import SumCounters, counted, increment
 from monoseme.transforms.discovery import DiscoverNames
 
@@ -44,8 +45,9 @@ def discover(pipeline: beam.Pipeline, config: DiscoverConfig) -> None:
     check_outputs([Output(config.output, KIND)], [*config.inputs, *discovery.paths])
     Lexicon.load(discovery.lexicon, discovery.allow, discovery.block)  # A bad one must fail before the posts are read.
 
-    files = pipeline | "Files" >> beam.Create([file.path for file in storage.expand(config.inputs)])
-    posts = counted(files, "Read", beam.FlatMap(_read, config.reader))
+    files = storage.expand(config.inputs)
+    read = costing(beam.FlatMap(_read, config.reader), sum(file.size for file in files), work=8)
+    posts = counted(pipeline | "Files" >> beam.Create([file.path for file in files]), "Read", read)
     layer = posts | DiscoverNames(discovery)
     layer | "Write" >> beam.Map(_write, AsDict(posts | SumCounters()), config.output)
 

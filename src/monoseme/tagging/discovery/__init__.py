@@ -19,11 +19,11 @@ from monoseme.tagging.discovery.candidates import Mark, candidates
 from monoseme.tagging.discovery.evidence import evidence
 from monoseme.tagging.discovery.finds import LAYER, new_names
 from monoseme.tagging.discovery.known import Known
-from monoseme.tagging.mentions import MOST_POSTS, Mentions, group_bounds, sample
+from monoseme.tagging.mentions import MOST_POSTS, Mentions, Voices, sample
 from monoseme.tagging.reloading import Reloading
 
 LEAST_VOICES = 3  # The least that a user may ask for: the model has seen nothing rarer, and two friends are no public.
-DIGEST_POSTS, DIGEST_ROWS = 32, 2000
+DIGEST_POSTS, DIGEST_ROWS = 20, 2000
 MOST_RECORDS = 1000  # In one window's record, so that any topic takes it.
 RELOAD_SECONDS = 60
 
@@ -74,10 +74,10 @@ class Discovery:
         """What a stream remembers of a window: some mentions of the unknown candidates most used as names."""
         if (rows := mentions.rows) is None:
             return mentions
-        bounds = group_bounds(to_numpy(rows["key"]))
-        lengths, judged = np.diff(bounds), self._known.current().has_judged(rows["name"])
+        voices, judged = Voices.of(rows), self._known.current().has_judged(rows["name"])
         named = to_numpy(rows["marks"]) & (Mark.SMALL | Mark.HASHTAG | Mark.FOLLOWS | Mark.LEADS).value == 0
-        uses, old = (np.add.reduceat(held, bounds[:-1], dtype=np.int64) for held in (named, judged))
+        uses, old = (np.add.reduceat(held, voices.bounds[:-1], dtype=float) for held in (named / voices.sizes, judged))
+        lengths = np.diff(voices.bounds)
         best = np.argsort(-uses, kind="stable")
         best = best[2 * old[best] <= lengths[best]]
         kept = np.zeros(len(lengths), np.bool_)

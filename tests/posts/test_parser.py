@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from resiliparse.extract.html2text import extract_plain_text
 
 from monoseme import Tagger
+from monoseme.io.posts.bulky import slim
 from monoseme.io.posts.exports import ENVELOPES, EXPORTS
 from monoseme.io.posts.fields import FIELDS, LISTS, as_time, html_text
 from monoseme.io.posts.jetstream import V2
@@ -237,6 +238,34 @@ def test_what_a_facet_marks_as_an_address_is_not_tagged(utf16):
     marked, plain = RecordBuilder(utf16=utf16).tag(Messages(events, "ab"), TAGGER).records
     assert [tag["keyword"] for tag in plain["keywords"]] == ["nokia", "microsoft"]
     assert (marked["text"], marked["keywords"]) == (text, plain["keywords"][1:])
+
+
+BULK = {"entities": {"urls": ["x" * 1000]}, "created_at": TIME, "lang": "en"}
+V1 = BULK | {"id": 1, "id_str": "1", "text": "RT @a: N…", "user": {"id_str": "9", "name": "a"}}
+V2_TWEET = BULK | RETWEET | {"conversation_id": "0", "author_id": "9", "edit_history_tweet_ids": ["0", "1"]}
+STATUS = toot("", reblog=toot("<p>Nokia</p>", language="en"), account={"id": "9", "bio": "a"}, edited_at=TIME) | BULK
+
+
+@pytest.mark.parametrize(
+    ("message", "is_slimmed"),
+    [
+        (V1 | {"retweeted_status": LONG, "in_reply_to_status_id_str": "0"}, True),
+        ({"statuses": [V1 | {"edit_history": {"edit_tweet_ids": ["0", "1"]}}, V1 | {"lang": "fr"}]}, True),
+        ({"data": V2_TWEET, "includes": {"tweets": [{"id": "9", "note_tweet": {"text": "Nokia"}}]}}, True),
+        (STATUS, True),
+        ({"event": "status.update", "payload": json.dumps(STATUS)}, True),
+        (V1 | {"user": 1.5}, False),
+        (BULK | {"Text": "Nokia", "ID": 1}, False),
+        ({"data": [V1, {"Body": "Nokia"}]}, False),
+    ],
+    ids=range(8),
+)
+def test_parsing_a_part_of_a_large_object_gives_what_the_whole_does(message, is_slimmed):
+    data = json.dumps(message).encode()
+    assert (slim(data) is not None) == is_slimmed
+    part, whole = (PostParser().parse_batch(Messages([value], "a")) for value in (data, message))
+    assert part == whole
+    assert part.posts
 
 
 INLINE = st.recursive(

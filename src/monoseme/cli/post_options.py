@@ -31,8 +31,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         import_module(module).configure(parser)
 
 
-def configure_reading(parser: argparse.ArgumentParser) -> None:
-    """The options of any command that reads posts."""
+def configure_reading(parser: argparse.ArgumentParser, dates: bool = True) -> None:
+    """The options of any command that reads posts. Without `dates`, the command has its own `day_first`."""
     posts = parser.add_argument_group("posts")
     posts.add_argument(
         "--format", choices=FORMS, default=PostFiles.form, help="what the input holds (default: tell from it)"
@@ -57,6 +57,8 @@ def configure_reading(parser: argparse.ArgumentParser) -> None:
     posts.add_argument(
         "--attachments", action="store_true", help="add poll options, picture descriptions and link cards to the text"
     )
+    if not dates:
+        return
     order = posts.add_mutually_exclusive_group()
     for flag, day_first, meaning in (("--day-first", True, "1 February"), ("--month-first", False, "January 2")):
         order.add_argument(

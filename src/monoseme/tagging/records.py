@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import orjson
 import pyarrow as pa
 
@@ -97,9 +98,11 @@ class RecordBuilder:
             {"id": post.id, "text": post.text, "lexicon": version, "keywords": keywords}
             for post, keywords in zip(posts, _as_lists(batch.tags), strict=True)
         ]
+        times = np.array([post.time for post in posts if post.time is not None], "datetime64[ms]")
+        next_time = iter(np.datetime_as_string(times, timezone="UTC").tolist()).__next__  # Far quicker than one by one.
         for post, record in zip(posts, batch.records, strict=True):
             if post.time is not None:
-                record["time"] = format_time(post.time)
+                record["time"] = next_time()
             if post.thread is not None:
                 record["thread"] = post.thread
             if post.edited is not None:

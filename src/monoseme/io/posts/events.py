@@ -2,33 +2,38 @@
 
 from collections.abc import Iterator
 
-from monoseme.io.field_paths import at
+from monoseme.io.field_paths import at, getter
 from monoseme.io.json_text import BadJson, loads
 from monoseme.io.posts.fields import Fields, as_id, as_time
 from monoseme.io.posts.model import MAX_ID_LENGTH, Outcome, Reject, Retraction, Skip
 
 TAKEDOWNS = ("user_delete", "user_suspend", "user_protect")
 TWEET_TEXT = "extended_tweet.full_text note_tweet.text full_text text"
+_TEXTS = list(map(getter, TWEET_TEXT.split()))
 _EDITED = "monoseme edited"
 
 
-def with_originals(page: dict) -> Iterator[object]:
+def with_originals(page: dict) -> list[object]:
     """The tweets of a v2 page. A retweet gains its original, which the page lists apart, as v1.1 would hold it."""
-    included = {str(tweet.get("id")): tweet for tweet in _objects(at(page, "includes", "tweets"))}
-    for tweet in page["data"] if isinstance(page["data"], list) else [page["data"]]:
-        original = included and isinstance(tweet, dict) and included.get(str(at(_retweeted(tweet), "id")))
-        yield tweet | {"retweeted_status": original} if original else tweet
+    tweets, includes = page["data"] if type(page["data"]) is list else [page["data"]], page["includes"]
+    if not (isinstance(includes, dict) and includes.get("tweets")):
+        return tweets
+    included = {str(tweet.get("id")): tweet for tweet in _objects(includes["tweets"])}
+    found = [(tweet, isinstance(tweet, dict) and _reference(tweet)) for tweet in tweets]
+    return [tweet | {"retweeted_status": included.get(str(it.get("id")), it)} if it else tweet for tweet, it in found]
 
 
 def read_tweet(tweet: dict, fields: Fields) -> list[Outcome]:
     """Twitter cuts a retweet at 140 characters, and gives each version of an edited tweet an id of its own."""
     post = fields.post(tweet)
-    if not fields.has_own_text and (original := _retweeted(tweet)):
-        whole = next(filter(None, (at(original, *path.split(".")) for path in TWEET_TEXT.split())), None)
+    if isinstance(original := tweet.get("retweeted_status") or _reference(tweet), dict) and not fields.has_own_text:
+        whole = next((text for get in _TEXTS if (text := get(original))), None)
         if isinstance(whole, str):
             post.text = f"{post.text.partition(': ')[0]}: {whole}" if post.text.startswith("RT @") else whole
-    versions = tweet.get("edit_history_tweet_ids") or at(tweet.get("edit_history"), "edit_tweet_ids")
-    if not (edits := _edits(versions, post.id, post.time)):
+    versions = (
+        at(tweet["edit_history"], "edit_tweet_ids") if "edit_history" in tweet else tweet.get("edit_history_tweet_ids")
+    )
+    if not (versions and (edits := _edits(versions, post.id, post.time))):
         return [post]
     post.edited = post.time or 0
     return [*edits, post]
@@ -74,11 +79,13 @@ def read_status(status: dict, fields: Fields) -> list[Outcome]:
     return [Retraction("edit", post.id, post.edited), post] if post.id else [post]
 
 
-def _retweeted(tweet: dict) -> object:
-    if references := tweet.get("referenced_tweets"):
-        found = next((it for it in _objects(references) if it.get("type") == "retweeted"), None)
-        return tweet.get("retweeted_status", found)
-    return tweet.get("retweeted_status")
+def _reference(tweet: dict) -> dict | None:
+    """How a v2 retweet names its original."""
+    references = tweet.get("referenced_tweets")
+    for reference in references if isinstance(references, list) else ():
+        if isinstance(reference, dict) and reference.get("type") == "retweeted":
+            return reference
+    return None
 
 
 def _edits(versions: object, newest: str | None, time: int | None) -> list[Retraction]:

@@ -69,10 +69,20 @@ def _open_telegram_chats(export: dict) -> Iterator[object]:
             yield message | {"id": f"{chat.get('id')}/{message.get('id')}"} if isinstance(message, dict) else None
 
 
-_STATUS = Export(
+TWEET = Export(
+    "tweets",
+    "text|full_text id_str|retweeted_status|extended_tweet|note_tweet|referenced_tweets|edit_history_tweet_ids",
+    (events.TWEET_TEXT,),
+    attachments=("extended_entities.media.ext_alt_text",),
+    read=events.read_tweet,
+)
+STATUS = Export(
     "Mastodon statuses",
     "content spoiler_text",
     ("reblog.spoiler_text spoiler_text", "reblog.content content"),
+    id="id",
+    time="created_at",
+    thread="in_reply_to_id",
     language="reblog.language language",
     author="account.id",
     html="content",
@@ -93,8 +103,8 @@ EXPORTS = (
     _bluesky("Bluesky posts", "uri record.", "record.", jetstream.read_post),
     _bluesky("Bluesky records", "uri value.", "value.", jetstream.read_post),
     _bluesky("Bluesky records", "$type text createdAt", "", jetstream.read_post),
-    _STATUS,
-    replace(_STATUS, marks="content account."),
+    STATUS,
+    replace(STATUS, marks="content account."),
     Export(
         "ActivityPub activities", "type object published", ("object.summary", "object.content"), id="object.id",
         thread="object.conversation object.inReplyTo", author="actor", html="object.content", read=_read_activity,
@@ -104,11 +114,7 @@ EXPORTS = (
         "ActivityPub notes", "attributedTo content", ("summary", "content"), thread="conversation inReplyTo",
         author="attributedTo", html="content", attachments=("oneOf.name", "anyOf.name", "attachment.name"),
     ),
-    Export(
-        "tweets",
-        "text|full_text id_str|retweeted_status|extended_tweet|note_tweet|referenced_tweets|edit_history_tweet_ids",
-        (events.TWEET_TEXT,), attachments=("extended_entities.media.ext_alt_text",), read=events.read_tweet,
-    ),
+    TWEET,
     Export("Twitter's notices", text=(), only=" ".join((_NOTICES, *events.TAKEDOWNS)), read=events.read_twitter_notice),
     Export(
         "tweets", "rest_id legacy.", ("note_tweet.note_tweet_results.result.text legacy.full_text",), id="rest_id",

@@ -24,7 +24,7 @@ LISTS = (
     *("_source", "value"),
 )
 
-_LINE_BREAK, _PARAGRAPH = re.compile(r"<(?:br|/li)\b[^<>]*>"), re.compile(r"</p>\s*<p>|</?(?:p|blockquote|pre|h\d)>")
+_BREAK = re.compile(r"<(?:(br\b[^<>]*|/li)>|/p>\s*<p>|/?(?:p|blockquote|pre|h\d)>)")  # Group 1 is a line's.
 _TAG = re.compile(r"""</?[a-zA-Z][^<>"]*+(?:"[^"<]*+"[^<>"]*+)*+>""")
 _LANGUAGE_TAG = re.compile(r"([^\W\d_]+)[\w-]*")
 
@@ -90,6 +90,7 @@ class Fields:
         parts += [part.split() for part in export.attachments if attachments]
         marked_up = set(export.html.split())
         self._parts = [(get, part[-1] in marked_up) for part in parts if (get := self._first("text", part))]
+        self._lone_text = self._parts[0][0] if len(self._parts) == 1 and not self._parts[0][1] else None
         self._id, self._time, self._thread, self._language, self._author = (
             self._first(name, paths.get(name) or getattr(export, name).split()) for name in FIELDS[1:]
         )
@@ -116,15 +117,16 @@ class Fields:
 
     def post(self, item: dict) -> Post:
         """Raises `Reject` if the object has no text, or an id that is none."""
-        post = Post(self._id and as_id(self._id(item)), self._text(item))  # type: ignore[arg-type]
+        text = self._lone_text and self._lone_text(item)
+        post = Post(self._id and as_id(self._id(item)), text if type(text) is str else self._text(item))  # type: ignore[arg-type]
         if self._time and (when := self._time(item)):
             post.time = as_time(when, self._day_first)
             post.bad_time = post.time is None
-        if self._thread:
-            post.thread = as_id(self._thread(item))
+        if self._thread and (thread := self._thread(item)) is not None:
+            post.thread = as_id(thread)
         if self._language and (declared := self._language(item)):
             post.languages = language_codes(declared if type(declared) is str else str(declared))
-        if self._author and isinstance(author := self._author(item), str | int):
+        if self._author and type(author := self._author(item)) in (str, int):
             post.author = str(author) or None
         return post
 
@@ -143,20 +145,20 @@ class Fields:
         return texts[0] if len(texts) == 1 else BETWEEN_PARTS.join(filter(None, texts))
 
     def _first(self, field: str, paths: Sequence[str]) -> Getter | None:
-        getters = []
-        for key, inner in dict.fromkeys(filter(None, map(self._locate, paths))):
-            self.found[field] = list(dict.fromkeys([*self.found.get(field, ()), key]))
-            getters.append(_under(key, inner))
-        if len(getters) <= 1:
-            return getters[0] if getters else None
+        places = list(dict.fromkeys(filter(None, map(self._locate, paths))))
+        if places:
+            self.found[field] = list(dict.fromkeys([*self.found.get(field, ()), *(key for key, _ in places)]))
+        if len(places) == 1 and not places[0][1]:
+            return itemgetter(places[0][0])
+        steps = [(key, _follower(rest)) for key, rest in places]
 
         def first(item: dict) -> object:
-            for get in getters:
-                if (value := get(item)) is not None:
+            for key, follow in steps:
+                if (value := item[key]) is not None and (follow is None or (value := follow(value)) is not None):
                     return value
             return None
 
-        return first
+        return first if steps else None
 
     def _locate(self, path: str) -> tuple[str, str] | None:
         """The key that a path starts with, in any spelling, and the rest. Tables have keys such as "user.name"."""
@@ -167,16 +169,21 @@ class Fields:
         return self._locate(inner) if inner and outer.removesuffix("[]") in LISTS else None
 
 
-def _under(key: str, inner: str) -> Getter:
-    if "[" in inner:
-        search = getter(f"value{inner}")
-        return lambda item: search({"value": item[key]})
-    keys = inner.split(".")[1:]
-    return (lambda item: None if (value := item[key]) is None else at(value, *keys)) if keys else itemgetter(key)
+def _follower(rest: str) -> Callable[[Any], Any] | None:
+    """A function from the value under a path's first key to that at its end."""
+    if "[" in rest:
+        search = getter(f"value{rest}")
+        return lambda value: search({"value": value})
+    keys = rest.split(".")[1:]
+    if len(keys) == 1:
+        return lambda value: value.get(keys[0]) if type(value) is dict else at(value, *keys)
+    return (lambda value: at(value, *keys)) if keys else None
 
 
 def as_id(value: object) -> str | None:
-    if type(value) is not str:
+    if type(value) is str and 0 < len(value) <= MAX_ID_LENGTH:
+        return value
+    if type(value) is not int:
         value = _unwrapped(value)
         if isinstance(value, float) and (value != value or (value.is_integer() and abs(value) < 2**53)):
             value = int(value) if value == value else None  # As pandas saves a column with gaps.
@@ -208,8 +215,10 @@ def language_codes(declared: str) -> tuple[str, ...]:
 
 def html_text(markup: str) -> str:
     """The text of the few tags that servers let through. An HTML parser takes ten times as long as the post's JSON."""
-    markup = _PARAGRAPH.sub(BETWEEN_PARTS, markup.removeprefix("<p>").removesuffix("</p>"))
-    return html.unescape(_TAG.sub("", _LINE_BREAK.sub("\n", markup))).strip()
+    text = markup.removeprefix("<p>").removesuffix("</p>")
+    if "<" in text:
+        text = _TAG.sub("", _BREAK.sub(lambda found: "\n" if found[1] else BETWEEN_PARTS, text))
+    return (html.unescape(text) if "&" in text else text).strip()
 
 
 def _unwrapped(value: Any) -> Any:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from itertools import chain, islice
 
 from monoseme.core.errors import InputError
@@ -39,7 +39,7 @@ class PostFiles:
     form: str = "auto"
     parser: PostParser = field(default_factory=PostParser)
     keep: Sequence[str] = ()
-    _said: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
+    notes: set[str] = field(default_factory=set, init=False, repr=False, compare=False)  # What it has said.
 
     def posts(self, inputs: Sequence[str], counts: Counter[str]) -> Iterator[list[Post]]:
         """The posts of the inputs, in batches. `counts` gains "posts.read" and each reason for giving no post."""
@@ -71,7 +71,7 @@ class PostFiles:
 
             batches = _numbered(read_rows(source, self.parser, self._columns, lost), prefix, "auto")
         elif source.format == "json":
-            objects = self.parser.objects(source.document(MAX_DOCUMENT_BYTES))
+            objects = iter(self.parser.objects(source.document(MAX_DOCUMENT_BYTES)))
             batches = _numbered(iter(lambda: list(islice(objects, BATCH)), []), prefix, "auto")
         elif source.format in ("jsonl", "text", "blank"):
             batches = _lines(source.blocks(lost, block_bytes=BLOCK_BYTES), source.format, prefix)
@@ -138,8 +138,8 @@ class PostFiles:
                 note = f"{form}: {fields or 'each line is a post'}" if fields or messages.form == "text" else form
                 if self.parser.attachments != bool(fields and fields.export.attachments):
                     note += f" (--attachments {'finds none in these' if self.parser.attachments else _ATTACHMENTS})"
-                if note not in self._said:
-                    self._said.add(note)
+                if note not in self.notes:
+                    self.notes.add(note)
                     say(f"reading {name} as {note}")
             yield messages
         if lost:
@@ -151,7 +151,7 @@ def _is_pipe(path: str) -> bool:
 
 
 def _lines(blocks: Iterable[bytes], form: str, prefix: str) -> Iterator[Messages]:
-    split = (block.split(b"\n")[:-1] for block in blocks)
+    split = ([line[:-1] for line in BytesIO(block)] for block in blocks)  # bytes.split goes a byte at a time.
     batches = (lines[start : start + BATCH] for lines in split for start in range(0, len(lines), BATCH))
     return _numbered(batches, prefix, "json" if form == "jsonl" else "text")
 

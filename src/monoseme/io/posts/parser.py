@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ import orjson
 from monoseme.core.errors import InputError
 from monoseme.io.field_paths import getter
 from monoseme.io.json_text import BadJson, loads
+from monoseme.io.posts.bulky import BULKY_BYTES, slim
 from monoseme.io.posts.fields import FIELDS, Fields, language_codes
 from monoseme.io.posts.model import (
     MAX_ID_LENGTH,
@@ -97,8 +98,13 @@ class PostParser:
         posts, indices = batch.posts, batch.indices
         unseen = {(name, path) for name, paths in self.given.items() for path in paths if name != "posts"}
         is_plain = not self.given
+        may_be_bulky = is_plain and not self.attachments and form != "text"
         for index, message in enumerate(messages.values):
-            value = _decode(message, form)
+            if may_be_bulky and type(message) is bytes and BULKY_BYTES < len(message) <= MAX_MESSAGE_BYTES:
+                may_be_bulky = (value := slim(message)) is not None
+                value = value or _decode(message, form)
+            else:
+                value = _decode(message, form)
             # The project's own form is the commonest by far, and needs none of the searching below.
             if is_plain and type(value) is dict and len(value) == 2:
                 post_id, text = value.get("id"), value.get("text")
@@ -138,7 +144,7 @@ class PostParser:
         """The outcomes of one message, of which there is at least one."""
         return self._read(_decode(message, form), set())
 
-    def objects(self, document: object) -> Iterator[object]:
+    def objects(self, document: object) -> list[object]:
         """What a JSON document lists, as messages."""
         return self._shapes.objects([document])
 
@@ -149,24 +155,25 @@ class PostParser:
     def describe(self, messages: Messages) -> Fields | None:
         """How the first post among some messages is read, if it is an object."""
         for message in messages.values:
-            for item in self._shapes.objects(_decode(message, messages.form)):
+            for item in self._shapes.objects([_decode(message, messages.form)]):
                 if isinstance(item, dict) and (fields := self._shapes[tuple(item)].fields(item)).has_text(item):
                     return fields
         return None
 
     def _read(self, value: object, unseen: set[tuple[str, str]]) -> list[Outcome]:
         shapes = self._shapes
-        if type(value) is dict and (shape := shapes[tuple(value)]).contents is None:
-            return self._read_object(value, shape.fields(value), unseen)
-        outcomes: list[Outcome] = []
-        for item in [value] if type(value) is str else shapes.objects(value):
-            if isinstance(item, dict):
-                outcomes += self._read_object(item, shapes[tuple(item)].fields(item), unseen)
-            elif isinstance(item, str):
-                post = Post(None, item, source=dict.fromkeys(self.keep))
-                outcomes.append(post if len(item) <= MAX_TEXT_LENGTH else Reject("too_large"))
-            else:
-                outcomes.append(item if isinstance(item, Outcome) else Reject("no_text"))
+        if type(value) is dict and (only := shapes[tuple(value)].only):
+            return self._read_object(value, only, unseen)
+        if isinstance(value, str):
+            return [
+                Post(None, value, source=dict.fromkeys(self.keep))
+                if len(value) <= MAX_TEXT_LENGTH
+                else Reject("too_large")
+            ]
+        outcomes: list[Any] = []
+        for item in shapes.objects([value]):
+            is_object = isinstance(item, dict)
+            outcomes += self._read_object(item, shapes[tuple(item)].fields(item), unseen) if is_object else [item]
         return outcomes or [Skip("empty")]
 
     def _read_object(self, item: dict, fields: Fields, unseen: set[tuple[str, str]]) -> list[Outcome]:

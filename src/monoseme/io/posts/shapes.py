@@ -1,7 +1,7 @@
 """Telling by an object's keys how to read it. That is worked out once for each set of keys."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from monoseme.io.field_paths import getter
@@ -19,7 +19,8 @@ class Shape(NamedTuple):
     """Each of `choices` is taken if its key, if any, holds an object. `contents` gives None for a post of its own."""
 
     choices: list[tuple[str | None, Fields]]
-    contents: Contents | None
+    contents: Contents | None = None
+    only: Fields | None = None  # Set if the keys alone settle it.
 
     def fields(self, item: dict) -> Fields:
         for key, fields in self.choices:
@@ -34,19 +35,21 @@ class Shapes(dict[tuple, Shape]):
     def __init__(self, given: Mapping[str, Sequence[str]], attachments: bool, day_first: bool | None) -> None:
         self._given, self._attachments, self._day_first, self._chars = given, attachments, day_first, 0
 
-    def objects(self, value: object, depth: int = 0) -> Iterator[object]:
-        """The objects that a JSON value lists or wraps, each of which may be a post, or else the value itself."""
+    def objects(self, values: Iterable[object], depth: int = 0) -> list[object]:
+        """The objects that JSON values are, list or wrap, each of which may be a post."""
         if depth > MAX_NESTING:
-            yield Reject("too_deep")
-        elif isinstance(value, dict):
-            contents = self[tuple(value)].contents
-            inner = contents and contents(value)
-            yield from [value] if inner is None else self.objects(list(inner), depth)
-        elif isinstance(value, list):
-            for item in value:
-                yield from self.objects(item, depth + 1)
-        else:
-            yield value if depth == 0 or isinstance(value, Outcome) else Reject("no_text")
+            return [Reject("too_deep")]
+        found: list[object] = []
+        for value in values:
+            if isinstance(value, dict):
+                contents = self[tuple(value)].contents
+                inner = contents and contents(value)
+                found += [value] if inner is None else self.objects(inner, depth + 1)
+            elif isinstance(value, list):
+                found += self.objects(value, depth + 1)
+            else:
+                found.append(value if isinstance(value, Outcome) else Reject("no_text"))
+        return found
 
     def __missing__(self, all_keys: tuple) -> Shape:
         keys = dict.fromkeys(key for key in all_keys if isinstance(key, str)).keys()
@@ -61,7 +64,8 @@ class Shapes(dict[tuple, Shape]):
         if self._chars > _MOST_KEY_CHARS:
             self.clear()
             self._chars = 0
-        self[all_keys] = shape = Shape(choices, self._contents(Shape(choices, None), keys))
+        contents = self._contents(Shape(choices), keys)
+        self[all_keys] = shape = Shape(choices, contents, None if contents or choices[0][0] else choices[0][1])
         return shape
 
     def _contents(self, shape: Shape, keys: Iterable[str]) -> Contents | None:
@@ -77,6 +81,9 @@ class Shapes(dict[tuple, Shape]):
             return None
         # A text's path that runs over a page's list means the text of each post, and not all of them joined.
         pages = [key for key in lists for path in self._given.get("text", ()) if re.match(rf"{key}(\[\])?\.\D", path)]
+
+        if opened and len(shape.choices) == 1 and "text" not in shape.choices[0][1].found:
+            return opened
 
         def contents(item: dict) -> Iterable[object] | None:
             fields = shape.fields(item)

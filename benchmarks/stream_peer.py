@@ -9,8 +9,9 @@ from flashtext import KeywordProcessor
 
 from monoseme.lexicon.stored import Lexicon
 from monoseme.pipelines.launch import launch
+from monoseme.streaming.config import Pace
 from monoseme.streaming.kafka import PRODUCER_DEFAULTS, PRODUCER_SAFETY, KafkaTopic
-from monoseme.transforms.feeds import Pace, ReadFeed
+from monoseme.transforms.feeds import ReadFeed
 
 
 class Tag(beam.DoFn):

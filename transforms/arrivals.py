@@ -1,80 +1,103 @@
 """Tagging the stream's batches."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import apache_beam as beam
 from apache_beam.pvalue import TaggedOutput
 from apache_beam.typehints import no_annotations
-from apache_beam.utils.shared import Shared
 
+from monoseme.streaming.monitoring import Monitor
 from monoseme.streaming.protocols import Outgoing, now
-from monoseme.streaming.summaries import Grouping, outgoing, shares
-from monoseme.tagging.records import DEAD_LETTER_SCHEMA, POST_SCHEMA, RecordBuilder, collect_rarely
-from monoseme.tagging.reloading import ReloadingTagger
+from monoseme.streaming.retractions import RETRACTION_SCHEMA, retraction_records
+from monoseme.streaming.summaries import Grouping, Names
+from monoseme.streaming.windows import Timing, parts
+from monoseme.tagging.records import DEAD_LETTER_SCHEMA, POST_SCHEMA, RecordBuilder, TaggedBatch
+from monoseme.tagging.reloading import Reloading
 from monoseme.transforms.counters import COUNTERS, increment
 from monoseme.transforms.feeds import Arrival
-from monoseme.transforms.summaries import Shares
+from monoseme.transforms.monitoring import publish_gauges
+from monoseme.transforms.per_process import PerProcess
+from monoseme.transforms.windows import Parts
+
+_LOG = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class LexiconSource:
-    path: str | None = None
-    min_score: float | None = None
-    reload_seconds: float | None = None
-
-
+@dataclass
 class TagArrivals(beam.PTransform):
-    """Gives outputs by schema: `Outgoing` posts and dead letters, and `Shares` for each grouping; and `COUNTERS`."""
+    """Gives outputs by schema: `Outgoing` posts, dead letters and retractions; `Parts` of windows; and `COUNTERS`."""
 
-    def __init__(
-        self, tagging: RecordBuilder, lexicon: LexiconSource, form: str, groupings: Sequence[Grouping], lateness: int
-    ) -> None:
-        super().__init__()
-        self._step = _TagArrivals(tagging, lexicon, form, groupings, lateness)
-        self._tags = [DEAD_LETTER_SCHEMA, COUNTERS, *(grouping.schema for grouping in groupings)]
+    tagging: RecordBuilder
+    tagger: PerProcess[Reloading]
+    monitor: PerProcess[Monitor]
+    form: str
+    retracts: bool
+    groupings: Sequence[Grouping]
+    lateness: int
 
     @no_annotations
     def expand(self, arrivals: beam.PCollection) -> dict[str, beam.PCollection]:
-        outputs = arrivals | beam.ParDo(self._step).with_outputs(*self._tags, main=POST_SCHEMA)
-        return {tag: outputs[tag] for tag in (POST_SCHEMA, *self._tags)}
+        tags = [DEAD_LETTER_SCHEMA, RETRACTION_SCHEMA, COUNTERS, *(grouping.schema for grouping in self.groupings)]
+        step = _Tag(self.tagging, self.tagger, self.monitor, self.form, self.retracts, self.groupings, self.lateness)
+        outputs = arrivals | "Tag" >> beam.ParDo(step).with_outputs(*tags, main=POST_SCHEMA)
+        return {tag: outputs[tag] for tag in (POST_SCHEMA, *tags)}
 
 
 class _Tag(beam.DoFn):
-    """Holds one tagger for all the threads of a worker."""
-
-    def __init__(self, tagging: RecordBuilder, lexicon: LexiconSource) -> None:
-        self._tagging, self._lexicon, self._shared = tagging, lexicon, Shared()
-
-    def setup(self) -> None:
-        lexicon = self._lexicon
-        self._tagger = self._shared.acquire(
-            partial(ReloadingTagger, lexicon.path, lexicon.min_score, lexicon.reload_seconds)
-        )
-
-
-class _TagArrivals(_Tag):
     def __init__(
-        self, tagging: RecordBuilder, lexicon: LexiconSource, form: str, groupings: Sequence[Grouping], lateness: int
+        self,
+        tagging: RecordBuilder,
+        tagger: PerProcess[Reloading],
+        monitor: PerProcess[Monitor],
+        form: str,
+        retracts: bool,
+        groupings: Sequence[Grouping],
+        lateness: int,
     ) -> None:
-        super().__init__(tagging, lexicon)
-        self._form, self._groupings, self._lateness, self._launched = form, groupings, lateness, now()
+        self._tagging, self._tagger, self._monitor, self._form = tagging, tagger, monitor, form
+        self._retracts, self._groupings, self._lateness, self._launched = retracts, groupings, lateness, now()
 
     def setup(self) -> None:
-        super().setup()
-        collect_rarely()
+        self._monitor.get().lexicon = self._tagger.get()
 
     def process(self, arrival: Arrival) -> Iterator[Any]:
         messages = arrival.messages if self._form == "auto" else replace(arrival.messages, form=self._form)
-        batch = self._tagging.tag(messages, self._tagger.current())
-        if batch.records:
-            yield Outgoing(POST_SCHEMA, [record["id"] for record in batch.records], batch.lines)
+        batch = self._tagging.tag(messages, self._tagger.get().current())
+        if batch.posts:
+            yield Outgoing(POST_SCHEMA, [post.id or "" for post in batch.posts], batch.lines)
         if batch.dead_letters:
-            letters = outgoing(DEAD_LETTER_SCHEMA, (letter for _, letter in batch.dead_letters))
+            letters = Outgoing.of(DEAD_LETTER_SCHEMA, (letter for _, letter in batch.dead_letters))
             yield TaggedOutput(DEAD_LETTER_SCHEMA, letters)
-        for grouping in self._groupings:
-            found = shares(grouping, batch, arrival.clock, self._lateness, self._launched)
-            yield TaggedOutput(grouping.schema, Shares(found, arrival.clock, arrival.ends))
+        if self._retracts and batch.retractions:
+            yield TaggedOutput(RETRACTION_SCHEMA, self._retractions(batch))
+        if self._groupings:
+            names, timing = Names(batch), self._timing(batch, arrival)
+            for grouping in self._groupings:
+                found = parts(grouping, names, timing, self._lateness) if timing.rows else []
+                yield TaggedOutput(grouping.schema, Parts(found, arrival.ends))
+        self._monitor.get().count(batch.counts)
         yield from increment(batch.counts)
+
+    def finish_bundle(self) -> None:
+        publish_gauges(self._monitor.get())
+
+    def _retractions(self, batch: TaggedBatch) -> Outgoing:
+        records = list(retraction_records(batch, self._tagging.kept_author))
+        if batch.counts["retractions.unnamed"] and not self._monitor.get().counts["retractions.unnamed"]:
+            _LOG.warning("a takedown names an account, and no output does: to pass such on, --keep the author's id")
+        return Outgoing.of(RETRACTION_SCHEMA, records)
+
+    def _timing(self, batch: TaggedBatch, arrival: Arrival) -> Timing:
+        """An edited post was counted when it first came. One in a file that has no time counts at the job's start."""
+        posts, watermark = batch.posts, arrival.watermark
+        rows, times = [row for row, post in enumerate(posts) if post.edited is None], [post.time for post in posts]
+        if undated := times.count(None):
+            batch.counts["posts.undated"] += undated
+        dated = [self._launched if time is None else time for time in times]
+        if watermark is None:
+            return Timing(rows, dated, dated)
+        stamps = arrival.messages.times or ()
+        arrivals = [stamp if (stamp := stamps[index] or 0) > watermark else watermark for index in batch.indices]
+        return Timing(rows, dated, arrivals, arrival.inherited)

@@ -1,57 +1,40 @@
 """Kafka to Kafka through the installed command and a real broker."""
 
+import base64
 import json
+import random
+import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from monoseme.streaming.endpoints import parse_topic
+from monoseme.streaming.protocols import CONNECT_SECONDS, Outgoing
+from support.kafka_job import parsed
 from support.services import wait_until
-from support.streams import BAD, KEYWORDS, SKIPPED, conforms, encode, make_posts, reasons, running, write_lexicon
+from support.streams import (
+    BAD,
+    KEYWORDS,
+    SKIPPED,
+    changed,
+    conforms,
+    encode,
+    jetstream,
+    make_posts,
+    reasons,
+    running,
+    scrape,
+    takedown,
+    write_lexicon,
+)
 
 pytestmark = pytest.mark.kafka
 
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture(scope="module")
-def broker(tmp_path_factory):
-    from support.kafka import Broker
-
-    with Broker(tmp_path_factory.mktemp("kafka")) as broker:
-        yield broker
-
-
-class Job:
-    def __init__(self, broker, folder):
-        self.broker, self.lexicon = broker, write_lexicon(folder)
-        self.input, self.output, self.dead = broker.topic("posts", 3), broker.topic("tagged", 2), broker.topic("dead")
-        self.args = ["stream", "--input", broker.uri(self.input), "--output", broker.uri(self.output)]
-        self.args += ["--dead-letter", broker.uri(self.dead), "--lexicon", self.lexicon]
-
-    def send(self, messages):
-        self.broker.produce(self.input, messages)
-
-    def records(self, topic=None, until=None):
-        messages = self.broker.consume(topic or self.output, until and (lambda seen: until(_parsed(seen))))
-        return _parsed(messages)
-
-    def wait_for(self, count):
-        self.broker.consume(self.output, lambda seen: len(seen) >= count)
-
-    def ids(self):
-        return {message.key().decode() for message in self.broker.consume(self.output)}
-
-
-def _parsed(messages):
-    return [json.loads(message.value()) for message in messages]
-
-
-@pytest.fixture
-def job(broker, tmp_path):
-    return Job(broker, tmp_path)
 
 
 def test_posts_get_the_tags_of_the_tag_command_and_every_message_is_accounted_for(job, monoseme, tmp_path):
@@ -64,7 +47,7 @@ def test_posts_get_the_tags_of_the_tag_command_and_every_message_is_accounted_fo
     log = monoseme(*job.args, "--stop-when-idle", "0").stderr
 
     messages = job.broker.consume(job.output)
-    records = _parsed(messages)
+    records = parsed(messages)
     assert all(conforms(record, "post.v1") for record in records[:50])
     assert all(record.pop("time") for record in records)
     assert len(records) == 20_000
@@ -76,7 +59,8 @@ def test_posts_get_the_tags_of_the_tag_command_and_every_message_is_accounted_fo
     assert "20,009 posts: 20,000 tagged, 3 skipped (delete 1, empty 1, language 1), 6 dead letters" in log
 
     job.send([b"Plain words about Nokia"])
-    assert "1 posts: 1 tagged" in monoseme(*job.args, "--stop-when-idle", "0").stderr
+    assert job.run() == 0
+    assert len(job.records()) == 20_001
 
 
 def test_killing_the_tagger_and_the_broker_loses_no_post(job, tmp_path):
@@ -96,14 +80,73 @@ def test_killing_the_tagger_and_the_broker_loses_no_post(job, tmp_path):
     assert job.ids() == set(map(str, range(61_000)))
 
 
-def test_posts_that_the_output_refuses_are_not_confirmed(job, monoseme):
+def test_posts_that_the_output_refuses_are_not_acked(job, capsys):
     narrow = job.broker.topic("narrow", **{"max.message.bytes": "100"})
     job.send(make_posts(100))
-    same_group = ["--group", narrow, "--stop-when-idle", "0"]
-    refused = monoseme(*job.args, *same_group, "--output", job.broker.uri(narrow), fails=True)
-    assert "cannot write to" in refused.stderr
-    monoseme(*job.args, *same_group)
+    assert job.run("--group", narrow, "--output", job.broker.uri(narrow)) == 2
+    assert "max.message.bytes refuses" in capsys.readouterr().err
+    assert job.run("--group", narrow) == 0
     assert len(job.ids()) == 100
+
+
+def test_a_record_too_large_for_its_topic_is_named_and_set_aside(job, capsys):
+    narrow, dead = (job.broker.topic(name, **{"max.message.bytes": "3000"}) for name in ("narrow", "dead"))
+    posts = make_posts(300)
+    job.send([*posts[:150], encode(id="long", text=random.Random(0).randbytes(4000).hex()), *posts[150:]])
+    assert job.run("--output", job.broker.uri(narrow), "--dead-letter", job.broker.uri(dead)) == 0
+    assert "refuses the record 'long'" in capsys.readouterr().err
+    assert sorted(int(record["id"]) for record in job.records(narrow)) == list(range(300))
+    (letter,) = job.records(dead)
+    assert (letter["id"], letter["reason"], letter["truncated"]) == ("long", "refused_by_topic", True)
+    assert base64.b64decode(letter["data"]).startswith(b'{"id":"long"')
+
+
+def test_a_second_job_in_a_group_is_turned_away_and_health_fails_while_the_broker_is_away(job, tmp_path, capsys):
+    job.send([*make_posts(10), b"{"])
+    with running(tmp_path, *job.args, "--metrics-port", "0") as tagger:
+        wait_until(lambda: tagger.says("/healthz") and scrape(tagger).get("monoseme_checkpoints_total"))
+        assert job.run() == 2
+        assert "another job is reading" in capsys.readouterr().err
+        wait_until(lambda: scrape(tagger)["monoseme_posts_tagged_total"] == 10)
+        figures = scrape(tagger)
+        assert figures['monoseme_posts_dead_total{reason="invalid_json"}'] == figures["monoseme_healthy"] == 1
+        assert {"monoseme_lag_messages", "monoseme_watermark_delay_seconds"} <= set(figures)
+        assert f'monoseme_lexicon_info{{version="{job.records()[0]["lexicon"]}"}}' in figures
+        job.broker.stop()
+        wait_until(lambda: not scrape(tagger)["monoseme_healthy"], 120)
+        job.broker.start()
+        job.send([b"{"])  # While the group's coordinator may still be loading.
+        wait_until(lambda: scrape(tagger)["monoseme_healthy"] and len(job.records(job.dead)) == 2)
+        tagger.stop()
+    assert len(job.records()) == 10
+
+
+def test_an_outage_when_a_writer_or_reader_opens_is_waited_out(job):
+    topic = parse_topic(job.broker.uri(job.input)).read_by(job.input, False)
+    job.broker.stop()
+    with ThreadPoolExecutor() as pool:
+        writer, reader = pool.submit(topic.writer), pool.submit(topic.reader)
+        time.sleep(CONNECT_SECONDS + 1)
+        job.broker.start()
+        writer.result(90).write(Outgoing("post.v1", ["1"], [b"one"]))
+    writer.result().flush()
+    assert drain(reader.result()) == [b"one"]
+
+
+def test_retention_that_passes_the_reader_shows_in_the_log_and_the_metrics(job, tmp_path):
+    topic = job.broker.topic("short")
+    job.broker.produce(topic, make_posts(100))
+    with running(tmp_path, *changed(job.args, "--input", job.broker.uri(topic), "--metrics-port", "0")) as tagger:
+        job.wait_for(100)
+        tagger.process.send_signal(signal.SIGSTOP)
+        time.sleep(1)  # For the fetch that it had begun to be answered.
+        job.broker.produce(topic, make_posts(5000, start=100))
+        job.broker.delete_before(topic, 5000)
+        tagger.process.send_signal(signal.SIGCONT)
+        job.wait_for(200)
+        wait_until(lambda: scrape(tagger)["monoseme_messages_lost_total"] == 4900)
+        log = tagger.stop()
+    assert "ERROR" in next(line for line in log.splitlines() if "deleted 4,900 messages of partition 0" in line)
 
 
 def test_a_lexicon_is_swapped_under_load_and_a_damaged_one_is_not(job, tmp_path):
@@ -130,29 +173,6 @@ def test_a_lexicon_is_swapped_under_load_and_a_damaged_one_is_not(job, tmp_path)
     assert {(record["lexicon"], len(record["keywords"])) for record in records} == {(old, 1), (new, 2)}
 
 
-def test_trends_and_conversations_come_out_live_and_outlast_a_kill(job, tmp_path):
-    def fullest(records):
-        return next((record for record in records if len(record["keywords"]) == 2), None)
-
-    trends, conversations = job.broker.topic("trends"), job.broker.topic("conversations")
-    args = [*job.args, "--trends", job.broker.uri(trends), "--conversations", job.broker.uri(conversations)]
-    args += ["--window", "2s", "--conversation-gap", "5s"]
-    start = int(time.time()) // 2 * 2 - 600
-    with running(tmp_path, *args):
-        job.send([encode(id="a", text="Nokia, Nokia", time=start), encode(id="old", text="Nokia", time="2012-01-01")])
-        job.records(trends, lambda seen: len(seen) == 2)
-        wait_until(lambda: job.broker.committed(f"monoseme-{job.output}", job.input) == 2)
-    with running(tmp_path, *args) as tagger:
-        job.send([encode(id="b", text="Nokia and Microsoft", time=start + 1, thread="a")])
-        trend, thread = (fullest(job.records(topic, fullest)) for topic in (trends, conversations))
-        tagger.stop()
-    assert conforms(trend, "trend.v1")
-    assert conforms(thread, "conversation.v1")
-    both = [{"keyword": "nokia", "posts": 2}, {"keyword": "microsoft", "posts": 1}]
-    assert (trend["keywords"], trend["late"], thread["keywords"], thread["thread"]) == (both, False, both, "a")
-    assert {record["start"] for record in job.records(trends) if record["late"]} == {"2012-01-01T00:00:00.000Z"}
-
-
 def test_sasl_works_and_its_password_is_never_shown(job, monoseme, tmp_path, monkeypatch):
     from support.kafka import PASSWORD, USER
 
@@ -173,19 +193,20 @@ def test_sasl_works_and_its_password_is_never_shown(job, monoseme, tmp_path, mon
     assert len(job.ids()) == 10
 
 
-def test_a_missing_topic_is_named(job, monoseme):
-    assert "create the topic" in monoseme(*job.args, "--input", job.broker.uri("absent"), fails=True).stderr
+@pytest.mark.parametrize("flag", ["--input", "--trends"])
+def test_a_missing_topic_is_named_on_any_runner(job, flag, capsys):
+    assert job.run(flag, job.broker.uri("absent"), "--runner", "FlinkRunner") == 2
+    assert "create the topic" in capsys.readouterr().err
+
+
+def drain(reader):
+    values = []
+    wait_until(lambda: values.extend(reader.read(100, 0.05).values) or (values and reader.progress.caught_up))
+    reader.close()
+    return values
 
 
 def test_readers_share_the_partitions_and_go_on_from_a_position(job):
-    from monoseme.streaming.endpoints import parse_topic
-
-    def drain(reader):
-        values = []
-        wait_until(lambda: values.extend(reader.read(100, 0.05).values) or reader.caught_up)
-        reader.close()
-        return values
-
     topic = parse_topic(job.broker.uri(job.input))
     job.send(first := make_posts(300))
     readers = [topic.reader(None, shard, 2) for shard in range(2)]
@@ -193,30 +214,39 @@ def test_readers_share_the_partitions_and_go_on_from_a_position(job):
     job.send(second := make_posts(300, start=300))
     resumed = [topic.reader(reader.position, shard, 2) for shard, reader in enumerate(readers)]
     assert sorted(value for reader in resumed for value in drain(reader)) == sorted(second)
-    assert drain(parse_topic(f"{topic}?auto.offset.reset=latest").reader()) == []
+    from_now = parse_topic(f"{topic}?auto.offset.reset=latest").read_by("new", False).reader()
+    job.send([b"next"])
+    assert drain(from_now) == [b"next"]
 
 
-def test_receipts_in_any_order_leave_the_furthest_offsets(job):
-    from monoseme.streaming.endpoints import parse_topic
-
-    reader, receipts, values = parse_topic(job.broker.uri(job.input)).read_by(job.input, False).reader(), [], []
+def test_acks_in_any_order_leave_the_furthest_offsets(job):
+    reader, acks, values = parse_topic(job.broker.uri(job.input)).read_by(job.input, False).reader(), [], []
     for total in (100, 200):
         job.send(make_posts(100))
         wait_until(lambda total=total: values.extend(reader.read(100, 0.05).values) or len(values) == total)
-        receipts.append(reader.receipt())
-    for confirm in reversed(receipts):
-        confirm()
+        acks.append(reader.ack_later())
+    for ack in reversed(acks):
+        ack()
     reader.close()
     assert job.broker.committed(job.input, job.input) == 200
 
 
-def test_the_example_consumer_shows_each_post_once(broker):
-    topic = broker.topic("tagged")
-    record = encode(id="7", text="Nokia", lexicon="v", keywords=[{"keyword": "nokia", "start": 0, "end": 5}])
-    broker.produce(topic, [record, record, record.replace(b'"7"', b'"8"')])
-    command = [sys.executable, "-u", ROOT / "examples/consume.py", broker.address, topic]
+def test_the_example_consumer_shows_each_post_once_and_applies_retractions(job):
+    gone = job.broker.topic("gone")
+    created = [jetstream("create", key, 0, "Nokia", did) for key, did in ("ax", "ax", "bx", "cy", "dx")]
+    job.send([*created, jetstream("delete", "a", 1, did="x"), jetstream("update", "b", 2, "Microsoft", "x")])
+    job.send([takedown("y", 3)])
+    assert job.run("--retractions", job.broker.uri(gone)) == 0
+    command = [sys.executable, "-u", ROOT / "examples/consume.py", job.broker.address, job.output, gone]
+    held, wanted = {}, {"b": "microsoft", "d": "nokia"}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as consumer:
         try:
-            assert [consumer.stdout.readline().split()[0] for _ in range(2)] == ["'7'", "'8'"]
+            while held != wanted:
+                name, *rest = consumer.stdout.readline().replace("'", " ").split()
+                if rest == ["removed"]:
+                    del held[name[-1]]
+                else:
+                    assert name[-1] not in held
+                    held[name[-1]] = rest[2]
         finally:
             consumer.kill()

@@ -12,6 +12,7 @@ from websockets.sync.server import serve
 from monoseme.cli import main
 from monoseme.core.errors import InputError
 from monoseme.io.posts.jetstream import V2
+from monoseme.io.posts.model import Retraction
 from monoseme.io.posts.parser import PostParser
 from monoseme.streaming.relay import carrying
 from monoseme.streaming.relay.mastodon import Mastodon
@@ -30,6 +31,7 @@ def relay(tmp_path, monkeypatch):
         output = ["--output", str(tmp_path / "out"), "--state", str(tmp_path), "--limit", str(limit)]
         assert main(["relay", url, *output, *more]) == status
         outcomes = [post for event in read_folder(tmp_path / "out") for post in PostParser().parse(event)]
+        outcomes = [outcome for outcome in outcomes if not isinstance(outcome, Retraction)]
         return [getattr(outcome, "text", str(outcome)) for outcome in outcomes]
 
     return run
@@ -48,8 +50,8 @@ def query_of(path):
     return {name: values[0] for name, values in parse_qs(urlsplit(path).query).items()}
 
 
-def jetstream(queries, refusals=0):
-    """Has a post each second. It plays from the cursor and hangs up after ten."""
+def jetstream(queries, refusals=0, segment=1):
+    """Has a post each second. It plays from the start of the cursor's segment, and hangs up ten after the cursor."""
 
     def admit(connection, request):
         queries.append(query_of(request.path))
@@ -57,7 +59,7 @@ def jetstream(queries, refusals=0):
 
     def play(connection):
         first = max(int(query_of(connection.request.path).get("cursor", 0)) // 10**6 - 10**9, 0)
-        for number in range(first, first + 10):
+        for number in range(first - first % segment, first + 10):
             commit = {"operation": "create", "collection": "app.bsky.feed.post", "rkey": f"r{number}"}
             commit["record"] = {"text": str(number)}
             event = {"did": "did:plc:a", "time_us": (10**9 + number) * 10**6, "kind": "commit", "commit": commit}
@@ -74,6 +76,15 @@ def test_jetstream_is_resumed_from_its_cursor_after_a_hang_up_and_a_restart(rela
     assert queries[0] == {"wantedCollections": "app.bsky.feed.post"}
     assert queries[4]["cursor"] == str((10**9 + 9 - 3) * 10**6)
     assert capsys.readouterr().err.count("the server answered 503; connecting again") == 3
+
+
+def test_what_jetstream_replays_from_before_the_cursor_is_left_out(relay, capsys):
+    with serving(jetstream([], segment=1000)) as address:
+        relay(f"ws://{address}/subscribe", 25)
+        assert relay(f"ws://{address}/subscribe", 10, "--log-format=json")[25:] == list(map(str, range(21, 31)))
+    last = json.loads(capsys.readouterr().err.splitlines()[-1])
+    assert (last["severity"], last["time"][-1]) == ("INFO", "Z")
+    assert "repeats left out" in last["message"]
 
 
 def test_jetstream_v2_is_resumed_by_time_after_an_error_frame(relay, capsys):
@@ -108,7 +119,7 @@ def events(visit):
     return [("update", json.dumps(status(number))) for number in (100, 101)]
 
 
-def mastodon_over_http(paths, streaming_host=None):
+def mastodon_over_http(paths, streaming_host=None, access=None):
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
 
@@ -122,12 +133,17 @@ def mastodon_over_http(paths, streaming_host=None):
                 self.send_header("Location", f"http://{streaming_host}{self.path}")
                 self.end_headers()
                 return
+            if self.path == "/api/v2/instance":
+                self.send_response(200)
+                self.end_headers()
+                self.wfile.write(json.dumps({"configuration": {"timelines_access": {"live_feeds": access}}}).encode())
+                return
             paths.append(self.path)
             self.send_response(200 if self.headers["Authorization"] == f"Bearer {TOKEN}" else 401)
             self.end_headers()
             if "/timelines/" in self.path:
                 query = query_of(self.path)
-                newer = range(int(query["min_id"]) + 1, 101)[: int(query["limit"]) - 1]  # One is filtered out.
+                newer = range(int(query.get("min_id", 100)) + 1, 101)[: int(query["limit"]) - 1]  # One is filtered out.
                 self.wfile.write(json.dumps([status(number) for number in reversed(newer)]).encode())
             else:
                 for name, data in events(sum("/streaming" in path for path in paths)):
@@ -175,6 +191,16 @@ def test_the_token_follows_a_redirect_to_the_streaming_host(relay, scheme):
         assert relay(f"{scheme}://{main_host}/api/v1/streaming/public", 1) == ["8" if scheme == "ws" else "100"]
 
 
+def test_a_feed_that_the_server_has_turned_off_is_named(relay, capsys):
+    with serving(mastodon_over_http([], access={"local": "authenticated", "remote": "disabled"})) as address:
+        relay(f"http://{address}/api/v1/streaming/public/remote", 1, status=2)
+        assert "has turned off its public feed of remote statuses" in capsys.readouterr().err
+        assert relay(f"http://{address}/api/v1/streaming/public", 1) == ["100"]
+        assert "WARNING" in capsys.readouterr().err
+        relay(f"http://{address}/api/v1/streaming/public/local", 1)
+        assert "turned off" not in capsys.readouterr().err
+
+
 def test_media_is_a_parameter_over_http():
     label = Mastodon("https://social.example/api/v1/streaming?stream=public:local:media").label
     assert label == "https://social.example/api/v1/streaming/public/local?only_media=true"
@@ -184,7 +210,7 @@ def test_a_refused_token_ends_the_relay_with_the_fix(relay, capsys, monkeypatch)
     monkeypatch.setenv("MASTODON_ACCESS_TOKEN", "stale")
     with serving(mastodon_over_http([])) as address:
         relay(f"http://{address}/api/v1/streaming/public", 1, status=2)
-    assert "answered 401; for Mastodon, set MASTODON_ACCESS_TOKEN" in capsys.readouterr().err
+    assert "answered 401; for Mastodon, set MASTODON_ACCESS_TOKEN to a user's token" in capsys.readouterr().err
 
 
 def test_a_token_is_not_sent_in_the_clear():

@@ -3,6 +3,7 @@
 import subprocess
 import time
 import uuid
+from itertools import repeat
 from pathlib import Path
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, ConsumerGroupTopicPartitions, Producer, TopicPartition
@@ -95,20 +96,21 @@ class Broker:
     def uri(self, topic):
         return f"kafka://{self.address}/{topic}"
 
-    def produce(self, topic, values):
+    def produce(self, topic, values, times=None):
+        """`times` are the messages' timestamps, in milliseconds."""
         failures = []
         producer = Producer(
             self.settings | {"enable.idempotence": True, "queue.buffering.max.messages": 0, "compression.type": "lz4"},
             on_delivery=lambda error, _: error and failures.append(error),
             **{"delivery.report.only.error": True, "message.max.bytes": 20_000_000, "sticky.partitioning.linger.ms": 0},
         )
-        for value in values:
-            producer.produce(topic, value)
+        for value, stamp in zip(values, times or repeat(0), strict=False):
+            producer.produce(topic, value, timestamp=stamp)
         assert producer.flush(120) == 0
         assert not failures
 
     def committed(self, group, topic):
-        """How many of the topic's messages the group has confirmed."""
+        """How many of the topic's messages the group has acked."""
         request = AdminClient(self.settings)
 
         def offsets():
@@ -117,6 +119,17 @@ class Broker:
 
         places = wait_until(offsets, what="the group's offsets").topic_partitions
         return sum(max(place.offset, 0) for place in places if place.topic == topic)
+
+    def delete_before(self, topic, offset):
+        """Do to the first partition what retention does."""
+        admin = AdminClient(self.settings)
+        for reply in admin.delete_records([TopicPartition(topic, 0, offset)]).values():
+            reply.result(60)
+
+    def rewind(self, group, topic, partitions):
+        """Set a group's offsets back to the start, as kafka-consumer-groups does."""
+        admin, places = AdminClient(self.settings), [TopicPartition(topic, n, 0) for n in range(partitions)]
+        admin.alter_consumer_group_offsets([ConsumerGroupTopicPartitions(group, places)])[group].result(60)
 
     def consumer(self, topic):
         """A consumer of the whole topic from its start, and its partitions."""

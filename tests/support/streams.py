@@ -4,11 +4,14 @@ import base64
 import json
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
+import uuid
 from contextlib import contextmanager, suppress
 from importlib.resources import files
+from urllib.request import urlopen
 
 import jsonschema
 
@@ -31,6 +34,22 @@ def write_lexicon(folder, keywords=KEYWORDS):
     path, draft = folder / "keywords.txt", folder / "keywords.draft"
     draft.write_text("\n".join(keywords), encoding="utf-8")
     return draft.replace(path)
+
+
+def changed(args, *more):
+    """A command line with some flags added, or given other values."""
+    kept = [str(word) for before, word in zip([None, *args], args, strict=False) if not {before, word} & set(more[::2])]
+    return [*kept, *map(str, more)]
+
+
+def jetstream(operation, key, second, text="", did="did:plc:a"):
+    commit = {"operation": operation, "collection": "app.bsky.feed.post", "rkey": key, "record": {"text": text}}
+    return encode(did=did, time_us=(1_700_000_000 + second) * 10**6, kind="commit", commit=commit)
+
+
+def takedown(did, second):
+    account = {"active": False, "did": did, "status": "takendown"}
+    return encode(did=did, time_us=(1_700_000_000 + second) * 10**6, kind="account", account=account)
 
 
 def make_posts(count, start=0):
@@ -79,10 +98,17 @@ class Running:
         return self.log
 
 
+def scrape(running):
+    """The value of each of a running job's metrics."""
+    with urlopen(re.search(r"http://\S+", running.log)[0] + "/metrics", timeout=60) as reply:
+        lines = [line.rpartition(" ") for line in reply.read().decode().splitlines() if not line.startswith("#")]
+    return {name: float(value) for name, _, value in lines}
+
+
 @contextmanager
 def running(folder, *args, **environment):
     """A `monoseme` command in the background, killed at the end of the block. Its state is kept in `folder`."""
-    log = folder / f"log-{random.getrandbits(32):x}.txt"
+    log = folder / f"log-{uuid.uuid4().hex}.txt"
     environment = os.environ | {"XDG_STATE_HOME": str(folder)} | environment
     with log.open("wb") as file:
         command = [sys.executable, "-m", "monoseme", *map(str, args)]
@@ -94,3 +120,15 @@ def running(folder, *args, **environment):
             os.killpg(process.pid, signal.SIGKILL)  # With any job server that it started.
         process.wait()
         print(log.read_text(), end="", file=sys.stderr)
+
+
+def final(records):
+    """What a consumer of trends or conversations holds in the end, by the rules in their schemas."""
+    held = {}
+    for record in records:
+        of_thread = held.setdefault(record.get("thread"), {})
+        for old in list(of_thread.values()) if "thread" in record else ():
+            if record["start"] <= old["start"] and old["end"] <= record["end"]:
+                del of_thread[old["id"]]
+        of_thread[record["id"]] = record
+    return sorted((record for of_thread in held.values() for record in of_thread.values()), key=lambda it: it["id"])

@@ -1,11 +1,14 @@
 """The URIs that name where a stream comes from and goes to."""
 
+import os
 import re
 from urllib.parse import parse_qsl, urlsplit
 
 from monoseme.core.errors import InputError
+from monoseme.io import storage
 from monoseme.streaming.folders import Folder
 from monoseme.streaming.kafka import KafkaTopic
+from monoseme.streaming.layer import LayerFile
 from monoseme.streaming.pubsub import PubSubName
 
 Topic = KafkaTopic | PubSubName
@@ -28,13 +31,16 @@ def parse_topic(uri: str, kafka_config: str | None = None) -> Topic | None:
         if not (found := _PUBSUB.fullmatch(uri)):
             raise InputError("a Pub/Sub URI is pubsub://PROJECT/topics/NAME or pubsub://PROJECT/subscriptions/NAME")
         return PubSubName(*found.groups())
-    if (scheme := re.match(r"(\w+)://", uri)) and scheme[1] != "gs":
-        raise InputError(f"{scheme[0]} is not known: give kafka://, pubsub://, gs:// or a path")
+    if (scheme := re.match(r"(\w+)://", uri)) and not storage.is_remote(uri):
+        raise InputError(f"{scheme[0]} is not known: give kafka://, pubsub://, gs://, s3:// or a path")
     return None
 
 
-def parse_sink(uri: str, kafka_config: str | None = None) -> Topic | Folder:
+def parse_sink(uri: str, kafka_config: str | None = None, layer: bool = False) -> Topic | Folder | LayerFile:
+    """With `layer`, a path that ends in .parquet is one file, and not a folder of them."""
     topic = parse_topic(uri, kafka_config)
     if isinstance(topic, PubSubName) and topic.kind != "topics":
         raise InputError(f"{topic} is a subscription, and only a topic can be written to")
+    if layer and not topic and uri.lower().endswith(".parquet"):
+        return LayerFile(uri if storage.is_remote(uri) else os.path.abspath(uri))
     return topic or Folder.at(uri)

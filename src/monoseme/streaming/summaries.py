@@ -1,128 +1,200 @@
-"""Trends and conversations: keywords counted over windows of event time."""
+"""What trends, conversations and discoveries keep of their posts, and the records that they make of it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from heapq import nsmallest
-from typing import ClassVar, NamedTuple
+from itertools import chain, pairwise
+from typing import ClassVar
 
 import orjson
+import pyarrow as pa
 
+from monoseme.core.arrays import to_numpy
 from monoseme.io.posts.model import Post
-from monoseme.io.posts.times import format_time
-from monoseme.streaming.protocols import Outgoing
+from monoseme.io.times import format_time
+from monoseme.streaming import rising
+from monoseme.streaming.layer import pack
+from monoseme.tagging.discovery import Discovery
+from monoseme.tagging.mentions import Mentions
 from monoseme.tagging.records import Record, TaggedBatch
 
-MOST_KEYWORDS = 2000  # In one record, so that any topic takes it.
+MOST_NAMES = 2000  # In one list of a record, so that any topic takes it.
 
 
 @dataclass(slots=True)
 class Summary:
-    """Some posts: how many, their first and last times, and how many have each keyword."""
+    """Some posts: how many, their first and last times, and how many have each keyword and each entity."""
 
-    posts: int = 0
-    first: int = 1 << 62
-    last: int = 0
-    keywords: Counter[str] = field(default_factory=Counter)
+    posts: int
+    first: int
+    last: int
+    keywords: dict[str, int] = field(default_factory=dict)
+    entities: dict[str, int] = field(default_factory=dict)
+    mentions: Mentions | None = None
 
-    def add(self, other: "Summary") -> "Summary":
+    def add(self, other: "Summary") -> None:
         self.posts += other.posts
         self.first, self.last = min(self.first, other.first), max(self.last, other.last)
-        self.keywords.update(other.keywords)
-        return self
+        for totals, more in ((self.keywords, other.keywords), (self.entities, other.entities)):
+            for name, posts in more.items():
+                totals[name] = totals.get(name, 0) + posts
+        if other.mentions is not None:
+            self.mentions = other.mentions if self.mentions is None else self.mentions.add(other.mentions)
 
-    def ranked(self, top: int = MOST_KEYWORDS) -> list[Record]:
-        best = nsmallest(min(top, MOST_KEYWORDS), self.keywords.items(), key=lambda pair: (-pair[1], pair[0]))
-        return [{"keyword": keyword, "posts": posts} for keyword, posts in best]
+    def to_bytes(self) -> bytes:
+        counts = orjson.dumps([self.posts, self.first, self.last, self.keywords, self.entities])
+        return counts if self.mentions is None else counts + b"\n" + self.mentions.to_bytes()
 
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Summary":
+        counts, has_mentions, mentions = stored.partition(b"\n")
+        return cls(*orjson.loads(counts), mentions=Mentions.from_bytes(mentions) if has_mentions else None)
 
-@dataclass(frozen=True)
-class Trends:
-    """The top keywords of each fixed window. Times and lengths are in milliseconds."""
-
-    schema: ClassVar[str] = "trend.v1"
-    length: int = 60_000
-    top: int = 20
-
-    def place(self, post: Post, time: int) -> tuple[str, int]:
-        """The key to gather a post under, and a time that stands for all the posts that share its window."""
-        start = time - time % self.length
-        return str(start), start
-
-    def window(self, time: int) -> tuple[int, int]:
-        start = time - time % self.length
-        return start, start + self.length
-
-    def record(self, key: str, window_start: int, summary: Summary) -> Record:
-        start = int(key)
+    def ranked(self, top: int = MOST_NAMES) -> Record:
         return {
-            "id": format_time(start) + ("" if start == window_start else f"/{format_time(window_start)}"),
-            "start": format_time(start),
-            "end": format_time(start + self.length),
-            "late": start != window_start,
-            "posts": summary.posts,
-            "keywords": summary.ranked(self.top),
+            "posts": self.posts,
+            "keywords": [{"keyword": name, "posts": posts} for name, posts in _best(self.keywords, top)],
+            "entities": [{"name": name, "posts": posts} for name, posts in _best(self.entities, top)],
         }
+
+
+class Names:
+    """The distinct keywords and entities of each post in a batch, worked out once for all the groupings."""
+
+    def __init__(self, batch: TaggedBatch) -> None:
+        self.posts, self._batch = batch.posts, batch
+
+    @cached_property
+    def keywords(self) -> Sequence[Sequence[str]]:
+        return _distinct(self._batch.tags, "keyword")
+
+    @cached_property
+    def entities(self) -> Sequence[Sequence[str]]:
+        found = self._batch.entities
+        return [()] * len(self.posts) if found is None else _distinct(found, "name")
+
+    @property
+    def things(self) -> Sequence[Sequence[str]]:
+        """What may rise: entities, or keywords where nothing is linked."""
+        return self.keywords if self._batch.entities is None else self.entities
+
+    def count(self, rows: Sequence[int], summary: Summary) -> None:
+        keywords, entities = self.keywords, self.entities
+        if len(rows) == 1:  # As most conversations in a batch are.
+            summary.keywords, summary.entities = (
+                dict.fromkeys(keywords[rows[0]], 1),
+                dict.fromkeys(entities[rows[0]], 1),
+            )
+        else:
+            summary.keywords = dict(Counter(chain.from_iterable([keywords[row] for row in rows])))
+            summary.entities = dict(Counter(chain.from_iterable([entities[row] for row in rows])))
 
 
 @dataclass(frozen=True)
 class Conversations:
-    """The keywords of a thread, until it has been silent for `gap` milliseconds."""
+    """The keywords and entities of a thread, until it has been silent for `gap` milliseconds."""
 
     schema: ClassVar[str] = "conversation.v1"
+    patience: ClassVar[int] = 0
     gap: int = 1_800_000
 
-    def place(self, post: Post, time: int) -> tuple[str, int]:
-        return post.thread or post.id or "", time
+    @property
+    def length(self) -> int:
+        return self.gap
 
-    def window(self, time: int) -> tuple[int, int]:
-        return time, time + self.gap
+    def places(self, posts: Sequence[Post], times: Sequence[int]) -> Sequence[tuple[str, int]]:
+        """The key and the start of each post's window."""
+        return [(post.thread or post.id or "", time) for post, time in zip(posts, times, strict=True)]
 
-    def record(self, key: str, window_start: int, summary: Summary) -> Record:
-        return {
-            "id": f"{key}/{format_time(window_start)}",
-            "thread": key,
-            "start": format_time(summary.first),
-            "end": format_time(summary.last),
-            "posts": summary.posts,
-            "keywords": summary.ranked(),
-        }
+    def gather(self, names: Names, rows: Sequence[int], summary: Summary) -> None:
+        names.count(rows, summary)
 
-
-Grouping = Trends | Conversations
+    def record(self, thread: str, start: int, summary: Summary) -> Record:
+        span = {"start": format_time(summary.first), "end": format_time(summary.last)}
+        return {"id": f"{thread}/{format_time(start)}", "thread": thread, **span, **summary.ranked()}
 
 
-class Share(NamedTuple):
-    """What one batch adds to the window that holds `time`."""
+@dataclass(frozen=True)
+class Trends:
+    """The `top` keywords, entities and rising names of each fixed window of `length` milliseconds."""
 
-    key: str
-    time: int
-    summary: Summary
+    schema: ClassVar[str] = "trend.v1"
+    history: ClassVar[int] = rising.HISTORY
+    patience: ClassVar[int] = 0  # How long a correction waits for more late posts.
+    length: int = 60_000
+    top: int = 20
+
+    def places(self, posts: Sequence[Post], times: Sequence[int]) -> Sequence[int]:
+        """The start of each post's window, which is also its key."""
+        length = self.length
+        return [time - time % length for time in times]
+
+    def gather(self, names: Names, rows: Sequence[int], summary: Summary) -> None:
+        names.count(rows, summary)
+        named, posts = names.things, names.posts
+        rows = [row for row in rows if named[row]]
+        summary.mentions = Mentions.of(
+            [named[row] for row in rows], [posts[row].text for row in rows], [posts[row].author for row in rows]
+        )
+
+    def describe(self, summary: Summary) -> tuple[Record, bytes]:
+        """The fields that a window's own posts decide, and its digest: what is needed to compare it with others."""
+        digest = b"" if summary.mentions is None else orjson.dumps(rising.tally(summary.mentions, summary.posts))
+        return summary.ranked(self.top), digest
+
+    def compare(self, digest: bytes, earlier: Sequence[bytes]) -> Record:
+        """The fields that depend on the `history` windows before it."""
+        top = min(self.top, MOST_NAMES)
+        return {"rising": rising.rising(orjson.loads(digest), list(map(orjson.loads, earlier)), top) if digest else []}
 
 
-def shares(grouping: Grouping, batch: TaggedBatch, clock: int | None, lateness: int, undated: int) -> list[Share]:
-    """A batch's part in each window.
+@dataclass(frozen=True)
+class Discoveries:
+    """The names that the lexicon lacks, as of each fixed window. For a `layer` file, a record holds the whole table."""
 
-    Windows close by the broker's `clock`, so no post's own time can hold them open or shut them early. A post whose
-    window is further than `lateness` from the clock keeps its key but travels in the clock's window, where no runner
-    will drop it. Files have no clock, and posts in them that have no time get `undated`.
-    """
-    groups: defaultdict[tuple[str, int], list[tuple[int, Record]]] = defaultdict(list)
-    for post, record in zip(batch.posts, batch.records, strict=True):
-        time = undated if post.time is None else post.time
-        groups[grouping.place(post, time)].append((time, record))
-    found = []
-    for (key, time), members in groups.items():
-        start, end = grouping.window(time)
-        if clock is not None and not start - lateness <= clock < end + lateness:
-            time = clock
-            batch.counts[f"late.{grouping.schema.partition('.')[0]}"] += len(members)
-        times = [posted for posted, _ in members]
-        keywords = Counter(name for _, record in members for name in {tag["keyword"] for tag in record["keywords"]})
-        found.append(Share(key, time, Summary(len(members), min(times), max(times), keywords)))
-    return found
+    schema: ClassVar[str] = Discovery.schema
+    discovery: Discovery = field(default_factory=Discovery)
+    length: int = 900_000
+    layer: bool = False
+
+    places = Trends.places
+
+    @property
+    def history(self) -> int:
+        return self.discovery.history
+
+    @property
+    def patience(self) -> int:
+        """Finding names is costly, so late posts are gathered for a while."""
+        return min(self.length, 60_000)
+
+    def gather(self, names: Names, rows: Sequence[int], summary: Summary) -> None:
+        posts = [names.posts[row] for row in rows]
+        summary.mentions = self.discovery.gather([post.text for post in posts], [post.author for post in posts])
+
+    def describe(self, summary: Summary) -> tuple[Record, bytes]:
+        return {"posts": summary.posts}, self.discovery.digest(summary.mentions or Mentions()).to_bytes()
+
+    def compare(self, digest: bytes, earlier: Sequence[bytes]) -> Record:
+        if not (digest or earlier):
+            return {"names": []}
+        found = self.discovery.find(map(Mentions.from_bytes, [digest, *earlier]))
+        return {"layer": pack(found)} if self.layer else {"names": self.discovery.records(found)}
 
 
-def outgoing(schema: str, records: Iterable[Record]) -> Outgoing:
-    records = list(records)
-    return Outgoing(schema, [record["id"] for record in records], list(map(orjson.dumps, records)))
+Periods = Trends | Discoveries  # The groupings whose windows are fixed.
+Grouping = Periods | Conversations
+
+
+def _distinct(lists: pa.ListArray, column: str) -> list[Sequence[str]]:
+    names = lists.values.field(column).to_pylist()
+    return [
+        names[start:stop] if stop - start < 2 else list(dict.fromkeys(names[start:stop]))
+        for start, stop in pairwise(to_numpy(lists.offsets).tolist())
+    ]
+
+
+def _best(counts: Mapping[str, int], top: int) -> list[tuple[str, int]]:
+    return nsmallest(min(top, MOST_NAMES), counts.items(), key=lambda pair: (-pair[1], pair[0]))

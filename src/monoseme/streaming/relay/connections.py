@@ -1,7 +1,7 @@
 """WebSocket and HTTP connections to a feed, and what their failures mean."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from http import HTTPStatus
 from typing import NamedTuple, Protocol
@@ -20,12 +20,16 @@ _PASSING = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
 
 class Event(NamedTuple):
-    """A message to pass on. `identity` is the same if it comes twice, and `cursor` resumes the feed after it."""
+    """A message to pass on. `identity` is the same if it comes twice, and `cursor` resumes the feed after it.
+
+    A `repeat` lies so far before the cursor that it must have been passed on already.
+    """
 
     key: str
     value: bytes
     identity: object = None
     cursor: str | None = None
+    repeat: bool = False
 
 
 class LiveFeed(Protocol):
@@ -33,8 +37,8 @@ class LiveFeed(Protocol):
     def label(self) -> str:
         """The feed's address, without secrets."""
 
-    def events(self, cursor: str | None) -> Iterator[Event]:
-        """The events of one connection. Raises `Dropped` if it is worth connecting again."""
+    def events(self, cursor: str | None, connected: Callable[[], None]) -> Iterator[Event]:
+        """The events of one connection, after a call of `connected`. Raises `Dropped` if it is worth another."""
 
 
 class Dropped(Exception):
@@ -108,7 +112,8 @@ def _read_some(response: requests.Response) -> bytes:
 def _failure(status: int) -> Exception:
     answer = f"the server answered {status}"
     if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-        return Refused(f"{answer}; for Mastodon, set MASTODON_ACCESS_TOKEN to a token with the scope read:statuses")
+        token = "a user's token with the scope read:statuses, since an application's own is refused"
+        return Refused(f"{answer}; for Mastodon, set MASTODON_ACCESS_TOKEN to {token}")
     return Dropped(answer) if status >= 500 or status in _PASSING else Refused(f"{answer}; check the URL")
 
 

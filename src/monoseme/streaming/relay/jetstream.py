@@ -5,13 +5,13 @@ Both take a time as the cursor, which unlike v2's sequence numbers means the sam
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import orjson
 
+from monoseme.io.field_paths import at
 from monoseme.io.posts import jetstream
-from monoseme.io.posts.fields import at
 from monoseme.streaming.relay.connections import Dropped, Event, websocket
 
 REWIND_MICROSECONDS = 3_000_000  # Jetstream's advice for a playback without gaps.
@@ -32,15 +32,18 @@ class Jetstream:
             self._query.append((collections, jetstream.POSTS))
         self.label = self._url._replace(query=urlencode(self._query)).geturl()
 
-    def events(self, cursor: str | None) -> Iterator[Event]:
+    def events(self, cursor: str | None, connected: Callable[[], None]) -> Iterator[Event]:
+        """For a recent time, the server replays all of the segment that it is writing, which may be hours long."""
         start = [("cursor", str(int(cursor) - REWIND_MICROSECONDS))] if cursor else self._first
         with websocket(self._url._replace(query=urlencode(self._query + start)).geturl(), {}) as messages:
+            connected()
             if cursor and time.time() - int(cursor) / 1e6 > KEPT_HOURS * 3600:
                 _LOG.warning("the cursor is over %d hours old, so Jetstream may lack the oldest events", KEPT_HOURS)
-            yield from map(_event, messages)
+            since = int(start[0][1]) if start and start[0][1].isdecimal() else 0  # A sequence number is far less.
+            yield from (_event(message, since) for message in messages)
 
 
-def _event(message: bytes) -> Event:
+def _event(message: bytes, since: int) -> Event:
     try:
         event = orjson.loads(message)
     except orjson.JSONDecodeError:
@@ -50,4 +53,6 @@ def _event(message: bytes) -> Event:
     if not (isinstance(event, dict) and jetstream.is_event(event)):
         return Event("unread", message)  # The tagger mends it or keeps it as a dead letter.
     uri, seen, _ = jetstream.change(event)
-    return Event(uri, message, hash(message), None if seen is None else str(seen * 1000))
+    if seen is None:
+        return Event(uri, message, hash(message))
+    return Event(uri, message, hash(message), str(seen * 1000), repeat=seen < since // 1000)

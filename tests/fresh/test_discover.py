@@ -110,7 +110,7 @@ def test_a_stream_adds_up_windows_and_lets_a_name_expire(lexicon, chatter):
 
 def test_a_digest_is_bounded_and_keeps_the_most_used(lexicon, chatter):
     rng = random.Random(0)
-    texts = [chatter(f"Z{''.join(rng.choices('bdgkvz', k=8))}", 1)[0] for _ in range(3000)]
+    texts = [chatter(f"Z{''.join(rng.choices('bdgkvz', k=8))}", 1)[0] for _ in range(6000)]
     texts += chatter("Marit Okonjek", 9)
     discovery = Discovery(lexicon)
     digest = discovery.digest(discovery.gather(texts, [None] * len(texts)))

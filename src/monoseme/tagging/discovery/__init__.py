@@ -23,7 +23,8 @@ from monoseme.tagging.mentions import MOST_POSTS, Mentions, Voices, sample
 from monoseme.tagging.reloading import Reloading
 
 LEAST_VOICES = 3  # The least that a user may ask for: the model has seen nothing rarer, and two friends are no public.
-DIGEST_POSTS, DIGEST_ROWS = 20, 2000
+DIGEST_ROWS = 5000
+DIGEST_MARGIN = 2  # A digest has up to this many times the posts that a name needs.
 MOST_RECORDS = 1000  # In one window's record, so that any topic takes it.
 RELOAD_SECONDS = 60
 
@@ -77,20 +78,19 @@ class Discovery:
         voices, judged = Voices.of(rows), self._known.current().has_judged(rows["name"])
         named = to_numpy(rows["marks"]) & (Mark.SMALL | Mark.HASHTAG | Mark.FOLLOWS | Mark.LEADS).value == 0
         uses, old = (np.add.reduceat(held, voices.bounds[:-1], dtype=float) for held in (named / voices.sizes, judged))
-        lengths = np.diff(voices.bounds)
+        lengths, most_posts = np.diff(voices.bounds), DIGEST_MARGIN * self.min_voices
         best = np.argsort(-uses, kind="stable")
         best = best[2 * old[best] <= lengths[best]]
         kept = np.zeros(len(lengths), np.bool_)
-        kept[best[np.cumsum(np.minimum(lengths[best], DIGEST_POSTS)) <= DIGEST_ROWS]] = True
+        kept[best[np.cumsum(np.minimum(lengths[best], most_posts)) <= DIGEST_ROWS]] = True
         rows = rows.filter(to_arrow(np.repeat(kept, lengths)))
-        return Mentions(sample(rows, DIGEST_POSTS, DIGEST_ROWS) if rows else None)
+        return Mentions(sample(rows, most_posts, DIGEST_ROWS) if rows else None)
 
     def find(self, samples: Iterable[Mentions]) -> pa.Table:
         """The layer for some posts, such as the digests of a window and of its history."""
-        merged = Mentions()
-        for mentions in samples:
-            merged.add(mentions)
-        return self.judge(evidence(merged.rows, self.min_voices))
+        parts = [mentions.rows for mentions in samples if mentions.rows]
+        rows = sample(pa.concat_tables(parts), MOST_POSTS, sum(map(len, parts))) if parts else None
+        return self.judge(evidence(rows, self.min_voices))
 
     @staticmethod
     def records(layer: pa.Table) -> list[dict[str, Any]]:

@@ -19,8 +19,6 @@ def describe(counts: Counter[str]) -> str:
     line = f"{counts['posts.read']:,} posts: {', '.join(parts)}"
     if counts["posts.bad_time"]:
         line += f"; {counts['posts.bad_time']:,} times could not be read"
-    if late := max(counts["late.trend"], counts["late.conversation"]):
-        line += f"; {late:,} posts came beyond the lateness"
     if counts["posts.skipped.language"] > counts["posts.tagged"]:
         line += "; --language any keeps all languages"
     return "; ".join([line, *_absent(counts, ("text", "keep"))])

@@ -38,7 +38,6 @@ class PostFiles:
 
     form: str = "auto"
     parser: PostParser = field(default_factory=PostParser)
-    keep: Sequence[str] = ()
     notes: set[str] = field(default_factory=set, init=False, repr=False, compare=False)  # What it has said.
 
     def posts(self, inputs: Sequence[str], counts: Counter[str]) -> Iterator[list[Post]]:

@@ -68,6 +68,7 @@ def listed(wrapper, query, count, **options):
 
 
 COUNTED = {
+    "decimal commas": "Search term;Searches;Exits\nnetflix;30;0,5\nspotify;10;0,25\n",
     "algolia": "search,count,nbHits\nnetflix,30,4\nspotify,10,900\n<empty search>,70,1000\n",
     "algolia's api": listed(lambda rows: {"searches": rows}, lambda q: {"search": q, "nbHits": 4}, "count"),
     "search console in german": "Häufigste Suchanfragen,Klicks,Impressionen,CTR,Position\n"

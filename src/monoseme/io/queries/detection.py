@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from monoseme.core.errors import InputError
 from monoseme.io.columns import Column, MissingColumn, match, plain_name
-from monoseme.io.formats import DELIMITERS, Source, cells
+from monoseme.io.formats import Source, cells
 from monoseme.io.layouts import TableLayout
 from monoseme.io.queries.cleaning import from_urls
 from monoseme.io.queries.exports import EXPORTS, HEADERLESS_TABLES, LINE_FORMS, PLAIN_LIST, SERVER_LOGS, USUAL_NAMES
@@ -100,7 +100,8 @@ def _known_form(source: Source, lines: Mapping[int, str]) -> TableLayout | None:
             return LineForm.of(source, name, form)
     if fields := next(filter(None, map(_W3C_FIELDS.match, first_lines(source))), None):
         return LineForm.of(source, "a W3C log, as IIS and CloudFront write", _w3c_pattern(fields[1].split()))
-    return next(filter(None, (_known_table(source, lines, mark) for mark in DELIMITERS)), None)
+    mark = usual_delimiter(list(lines.values()), least_share=0.5)
+    return _known_table(source, lines, mark) if mark else None
 
 
 def _w3c_pattern(fields: Sequence[str]) -> str:

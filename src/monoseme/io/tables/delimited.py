@@ -23,6 +23,7 @@ from monoseme.io.tables.values import only
 
 HEADER_LINES = 50  # The header is sought in so many lines.
 _MAX_TITLE_LINES = 4
+_MOST = 0.75
 _NO_DELIMITER = "\x1f"  # Under a header of one name, commas are text.
 _COMMENT = re.compile(r"\s*(#(\W|$)|```|$)")
 _NUMERIC = re.compile(r"\d[\d\WTZ]*")
@@ -159,14 +160,15 @@ def first_lines(source: Source) -> list[str]:
     return [line.decode() for line in source.head.split(b"\n", HEADER_LINES)[:HEADER_LINES]]
 
 
-def usual_delimiter(lines: Sequence[str]) -> str | None:
-    """The mark that most lines hold, if there is one. Those that are rarer in text go first."""
-    return next((mark for mark in "\t;|," if mostly(mark in line for line in lines if not is_comment(line))), None)
+def usual_delimiter(lines: Sequence[str], least_share: float = _MOST) -> str | None:
+    """The mark that most lines hold, if there is one. Those that are rarer in text and in numbers go first."""
+    lines = [line for line in lines if not is_comment(line)]
+    return next((mark for mark in "\t;|," if mostly((mark in line for line in lines), least_share)), None)
 
 
-def mostly(truths: Iterable[object]) -> bool:
+def mostly(truths: Iterable[object], least_share: float = _MOST) -> bool:
     found = list(map(bool, truths))
-    return any(found) and sum(found) >= 0.75 * len(found)
+    return any(found) and sum(found) >= least_share * len(found)
 
 
 def is_comment(line: str) -> bool:

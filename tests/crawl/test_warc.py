@@ -142,6 +142,14 @@ def test_a_hopeless_archive_is_given_up(path, monkeypatch):
     assert read_texts(path, (FIRST + b"junk\r\n") * 9) == (["First"] * 3, {"damaged_record": 3, "cut_off_file": 1})
 
 
+@packings
+def test_an_old_archive_with_bare_line_feeds_and_a_url_that_is_not_utf8(path, pack):
+    body = b"HTTP/1.1 200 OK\nContent-Type: text/html\n\n<p>Nokia"
+    head = b"WARC/0.18\nWARC-Type: response\nWARC-Target-URI: http://a.example/\xe9\nContent-Type: application/http\n"
+    record = head + b"Content-Length: %d\n\n%b\n\n" % (len(body), body)
+    assert read_texts(path, pack([record] * 9), piece_bytes=200) == (["Nokia"] * 9, {})
+
+
 def test_a_saved_page_is_one_document(tmp_path):
     assert read_texts(tmp_path / "page.html", b"<p>Nokia <i>rose</i>") == (["Nokia rose"], {})
 

@@ -30,6 +30,7 @@ def prose(wikitext):
         ("{{nowrap|{{lang|fr|[[Le Havre (port)|Le Havre]]|italic=no}}}} or {{Lang-de|1=Köln}}", "Le Havre or Köln"),
         ("{{USS|Nimitz|CVN-68}}, {{ill|Jan Kok|nl|lt=Kok}}, {{transl|ar|ALA|Amal}}{{'s}}", "USS Nimitz, Kok, Amal's"),
         ("{{Infobox|a={{nowrap|Lost}}}}A [[wikt:yuma|yuma]] in [[3:10 to Yuma]]", "A yuma in 3:10 to Yuma"),
+        ("{{hlist|class=a|Nokia|[[Sony]]}}{{audio|a.ogg|Bonn}} {{lang|fr|text=Nice}}", "Nokia\nSony\nBonn Nice"),
         pytest.param("Nokia&#" + "9" * 5000, "Nokia", id="huge number"),
     ],
 )

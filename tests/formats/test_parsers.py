@@ -127,3 +127,9 @@ def test_a_bare_duration_is_refused_or_its_unit_said(caplog):
 def test_a_list_loses_no_entry_to_a_header(tmp_path, name, text, expected):
     (tmp_path / name).write_text(text)
     assert read_keywords(str(tmp_path / name)) == expected
+
+
+def test_a_table_without_a_keyword_column_is_not_read_as_a_list(tmp_path):
+    (tmp_path / "a.csv").write_text("name,note\nnokia,phones\n")
+    with pytest.raises(InputError, match="no column named 'keyword'"):
+        read_keywords(str(tmp_path / "a.csv"))

@@ -124,6 +124,12 @@ LOGGED = {
     "a slow log in ecs": "".join(
         json.dumps({"elasticsearch.slowlog.source": json.dumps(body)[1:-1]}) + "\n" for body in BODIES
     ),
+    "a slow log that lists fields": SLOW.format(0, 0, BODIES[0].replace('["a"]', '["a","text","date"]'))
+    + SLOW.format(0, 0, BODIES[1]),
+    "google analytics in bigquery": "".join(
+        json.dumps({"user_pseudo_id": "7", "ts": 17 * 10**14, "event_params": [{"key": k, "value": v}]}) + "\n"
+        for k, v in [("search_term", {"string_value": q}) for q in ("netflix", "beyoncé")] + [("page", {})]
+    ),
     "iis": "#Software: IIS\n#Fields: date time cs-uri-stem cs-uri-query c-ip sc-status\n"
     + "".join(f"2024-01-01 10:00:00 /find {q} 192.0.2.1 200\n" for q in ("q=netflix", "-", "a=1&q=beyonc%C3%A9")),
     "a load balancer": "".join(

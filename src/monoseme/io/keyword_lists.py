@@ -3,6 +3,7 @@
 from monoseme.core.errors import InputError
 from monoseme.io.formats import Source
 from monoseme.io.tables import Column, MissingColumn, read_table
+from monoseme.io.tables.delimited import usual_delimiter
 
 COLUMN = Column("keyword", aliases=("keywords",))
 
@@ -14,7 +15,8 @@ def read_keywords(path: str) -> list[str]:
         entries = read_table(source, [COLUMN])["keyword"].drop_null().to_pylist()
     except MissingColumn:
         entries = [line for block in source.blocks() for line in block.decode().splitlines()]
-        if source.format not in ("text", "csv") or any("\t" in entry.strip() for entry in entries):
+        is_table = source.format == "csv" and usual_delimiter(entries, least_share=1) and len(entries) > 1
+        if source.format not in ("text", "csv") or is_table or any("\t" in entry.strip() for entry in entries):
             raise
     if not (keywords := [keyword for entry in entries if (keyword := entry.strip()) and keyword[:2] != "# "]):
         raise InputError(f"{path} holds no keyword")

@@ -79,7 +79,7 @@ def whole_records(
         set_aside(counters, damage.reason, str(damage))
         skipping = True
     if rest := bytes(block[:whole] if skipping else block):
-        yield rest if rest.endswith(b"\n") else rest + b"\n"
+        yield rest if rest.endswith((b"\n", end)) else rest + b"\n"
 
 
 def as_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -25,6 +25,7 @@ from monoseme.io.times import AmbiguousDate
 FILES_CHECKED = 32  # Of each suffix. A fault in another small file is counted when it is read.
 TEXT_WORTH_PROCESSES = 16 << 20  # Less is extracted before worker processes would have paid for their start.
 _MOST_CUTS = 2000  # More files than this keep any cluster busy without being split.
+_PIECES_WORTH_SAYING = 20
 _FILES_JOINED = 128
 
 
@@ -103,7 +104,8 @@ class Plan:
 
 def plan_files(files: list[storage.File], reader: Reader, piece_bytes: int) -> Plan:
     """Only the heads of files are read, side by side: of a sample of the small ones, and of each that will be split."""
-    least_span = sum(file.size for file in files) // _MOST_CUTS + 1
+    total = sum(file.size for file in files)
+    least_span = total // _MOST_CUTS + 1
     alike, noted, parts, seen = defaultdict(list), defaultdict(list), [], []
     for file in files:
         alike["".join(re.findall(r"\.[a-z]\w{0,7}\b", file.path.rpartition("/")[2].lower())[-2:])].append(file)
@@ -114,7 +116,9 @@ def plan_files(files: list[storage.File], reader: Reader, piece_bytes: int) -> P
         except DamagedFile:
             return None, ["damaged from its start"], [WHOLE]
         step = max(int(piece_bytes / max(layout.text_ratio, 1)), least_span)
-        return layout, layout.notes(), layout.spans(step) if file.size >= 2 * step else [WHOLE]
+        spans = layout.spans(step) if file.size >= 2 * step else [WHOLE]
+        alone = len(spans) == 1 and file.size > max(_PIECES_WORTH_SAYING * step, total / 2)
+        return layout, layout.notes() + ["it cannot be split, so one worker reads it all"] * alone, spans
 
     with ThreadPoolExecutor(FILES_CHECKED if any(storage.is_remote(file.path) for file in files) else 1) as pool:
         for group in alike.values():

@@ -33,6 +33,11 @@ def parse_time(value: object, day_first: bool | None = None) -> int | None:
     >>> parse_time("2023-11-14T22:13:20Z") == parse_time("Tue Nov 14 22:13:20 +0000 2023") == parse_time(1.7e9)
     True
     """
+    if type(value) is str and value[10:11] == "T" and value[-1] == "Z":  # Nearly every feed's form comes first.
+        try:
+            return (datetime.fromisoformat(value) - _EPOCH) // _MILLISECOND
+        except ValueError:
+            pass
     try:
         if isinstance(value, str):
             value = _from_text(value.strip(), day_first)

@@ -1,7 +1,6 @@
 """E-mails as headless contexts: the subject and the body, without the other headers."""
 
 import email.policy
-import io
 import posixpath
 from collections import Counter
 from collections.abc import Iterator
@@ -9,9 +8,11 @@ from email.errors import MessageError
 
 from monoseme.io.contexts.records import Record
 from monoseme.io.crawl.pages import decode, web_page
+from monoseme.io.lines import whole_records
 from monoseme.io.streams import DamagedFile, open_stream
 
 MAX_MESSAGE_BYTES = 64 << 20
+_NEXT_MESSAGE = b"\nFrom "
 _MAILDIR_FOLDERS = {"cur", "new", "tmp"}
 _MAIL_HEADERS = ("from", "subject", "message-id", "content-type")
 
@@ -31,18 +32,11 @@ def read_folder(paths: list[str], counters: Counter[str]) -> Iterator[Record]:
 
 def read_mbox(path: str, counters: Counter[str]) -> Iterator[Record]:
     """The standard library's reader wants a local, uncompressed file."""
-    message, number = io.BytesIO(), 1
     with open_stream(path) as stream:
-        try:
-            while line := stream.readline(MAX_MESSAGE_BYTES):
-                if line.startswith(b"From ") and message.tell():
-                    yield from _message(str(number), message.getvalue(), None, counters)
-                    message, number = io.BytesIO(), number + 1
-                if message.tell() <= MAX_MESSAGE_BYTES:
-                    message.write(line)
-            yield from _message(str(number), message.getvalue(), None, counters)
-        except DamagedFile as damage:
-            counters[damage.reason] += 1
+        blocks = whole_records(iter(stream.read1, b""), path, counters, end=_NEXT_MESSAGE, limit=MAX_MESSAGE_BYTES)
+        messages = filter(None, (message for block in blocks for message in block.split(_NEXT_MESSAGE)))
+        for number, message in enumerate(messages, 1):
+            yield from _message(str(number), message.partition(b"\n")[2], None, counters)
 
 
 def _message(name: str, data: bytes, label: str | None, counters: Counter[str]) -> Iterator[Record]:

@@ -69,7 +69,8 @@ class _Crawl:
             case "text" | "mbox":
                 return PlainText.of(source._replace(format="text"), self.text_unit)
             case "xml":
-                raise InputError(f"{source.path} is XML, but not a MediaWiki dump: save its text as JSON Lines")
+                advice = "save its text as JSON Lines, or pass --crawl-format html"
+                raise InputError(f"{source.path} is XML, but not a MediaWiki dump: {advice}")
         return find_layout(source, COLUMNS) or Layout(source)
 
 

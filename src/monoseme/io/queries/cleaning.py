@@ -13,7 +13,8 @@ from monoseme.io.tables.values import map_distinct, only
 USUAL_PARAMETERS = "q|query|s|search|search_query|search_term|searchterm|keyword|keywords|k|term"
 _STRING = r'"(?P<value>(?:[^"\\]|\\.)*)"'
 _SEARCH_CLAUSE = (
-    r'"(?:multi_match|(?:simple_)?query_string|combined_fields)":\s*\{[^{}]*?"query":\s*'
+    r'"key":"search_term","value":\{"string_value":'
+    r'|"(?:multi_match|(?:simple_)?query_string|combined_fields)":\s*\{[^{}]*?"query":\s*'
     r'|"match(?:_phrase|_phrase_prefix|_bool_prefix)?":\s*\{\s*"[^"]+":\s*(?:\{[^{}]*?"query":\s*)?'
 )
 _SERVER_SYNTAX = r"\{![^}]*\}|\b[\w.]+:|\b(?:AND|OR|NOT)\b"
@@ -26,7 +27,7 @@ def from_urls(urls: pa.Array, parameter: str | None) -> pa.Array:
 
 
 def from_bodies(bodies: pa.Array) -> pa.Array:
-    """The text of the first full-text clause in each Elasticsearch request, which a slow log may have cut short."""
+    """The search term of each event, or the first full-text clause of each request, which may be cut short."""
     bodies = pc.if_else(pc.starts_with(bodies, '{\\"'), pc.replace_substring_regex(bodies, r"\\(.)", r"\1"), bodies)
     texts = pc.struct_field(pc.extract_regex(bodies, f"(?:{_SEARCH_CLAUSE}){_STRING}"), "value")
     return pc.coalesce(map_distinct(only(texts, pc.match_substring(texts, "\\")), _unescaped, pa.string()), texts)

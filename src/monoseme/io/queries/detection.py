@@ -6,12 +6,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
+import pyarrow.compute as pc
+
 from monoseme.core.errors import InputError
 from monoseme.io.columns import Column, MissingColumn, match, plain_name
 from monoseme.io.formats import Source, cells
 from monoseme.io.layouts import TableLayout
+from monoseme.io.lines import split_lines
 from monoseme.io.queries.cleaning import from_urls
-from monoseme.io.queries.exports import EXPORTS, HEADERLESS_TABLES, LINE_FORMS, PLAIN_LIST, SERVER_LOGS, USUAL_NAMES
+from monoseme.io.queries.exports import (
+    EXPORTS,
+    HEADERLESS_TABLES,
+    LINE_FORMS,
+    PLAIN_LIST,
+    REQUEST,
+    SERVER_LOGS,
+    USUAL_NAMES,
+)
 from monoseme.io.queries.line_forms import LineForm
 from monoseme.io.queries.options import QueryOptions
 from monoseme.io.tables import find_layout
@@ -36,15 +47,16 @@ def find_log_layout(source: Source, options: QueryOptions) -> TableLayout:
     if source.format == "blank" or options.query_format == "list":
         return as_list
     guessing = is_text and not options.named_columns and not options.query_format
-    if guessing and (layout := _known_form(source, lines)):
+    if guessing and (layout := _server_log(source, SERVER_LOGS) or _known_form(source, lines)):
         return layout
     try:
         return _under_header(source, options)
     except MissingColumn as missing:
         if missing.column.name in options.named_columns:
             raise
-        if guessing and (layout := _server_log(source, lines)):
+        if guessing and (layout := _server_log(source, {"a log of requests": REQUEST})):
             return layout
+        _refuse_unknown_log(source, lines)
         if (
             not guessing
             or usual_delimiter(list(lines.values()))
@@ -109,16 +121,18 @@ def _w3c_pattern(fields: Sequence[str]) -> str:
     return "^" + r"\s".join(rf"(?P<{roles[field]}>[^#\s]\S*)" if field in roles else r"\S+" for field in fields)
 
 
-def _server_log(source: Source, lines: Mapping[int, str]) -> TableLayout | None:
-    for name, form in SERVER_LOGS.items():
-        if any(re.search(form, line[:_MAX_CHARS]) for line in source.head.decode().split("\n")):
-            return LineForm.of(source, name, form)
+def _server_log(source: Source, forms: Mapping[str, str]) -> TableLayout | None:
+    lines = split_lines(source.head)
+    found = (name for name, form in forms.items() if pc.match_substring_regex(lines, form).true_count)
+    return next((LineForm.of(source, name, forms[name]) for name in found), None)
+
+
+def _refuse_unknown_log(source: Source, lines: Mapping[int, str]) -> None:
     if 2 * sum(bool(_LOGGED.match(line)) and "\t" not in line for line in lines.values()) > len(lines):
         raise InputError(
             f"{source.path} looks like a program's log of an unknown kind: say where a line has its query, as in "
             "--query-pattern 'query=\"(?P<query>[^\"]*)', or name a table's column with --query-column"
         )
-    return None
 
 
 def _known_table(source: Source, lines: Mapping[int, str], mark: str) -> TableLayout | None:

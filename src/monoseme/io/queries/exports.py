@@ -36,7 +36,7 @@ USUAL_NAMES = {
 }
 
 # A table that has all the columns on the left has roles under the names on the right, which elsewhere mean other
-# things. Beside the roles above there are `body`, a request to Elasticsearch; `action`, set in a row that is not a
+# things. Beside the roles above there are `body`, JSON that holds the query; `action`, set in a row that is not a
 # search; and `bulk`, set in a row that is no record at all.
 EXPORTS = {
     "search_query results": {"count": "hits uses number_of_uses"},  # Magento
@@ -47,6 +47,7 @@ EXPORTS = {
     "occurrences": {"query": "_"},  # Adobe leaves the first column without a name.
     "instances": {"query": "_"},
     "keys impressions ctr": {"query": "keys"},  # Search Console's API
+    "event_params user_pseudo_id": {"body": "event_params"},  # Google Analytics in BigQuery
     "key doc_count": {"query": "key"},  # Elasticsearch's buckets
     "elasticsearch.slowlog.source": {"body": "elasticsearch.slowlog.source"},
     "took_millis source": {"body": "source"},
@@ -76,10 +77,10 @@ LINE_FORMS = {
     "numbered queries": r"^\d+:(?:\d:)?(?P<query>.*)",  # TREC's topics.
 }
 SERVER_LOGS = {  # These also hold many lines of other kinds.
-    "Solr's log": r"path=\S+ params=\{(?:.*(?P<action>isShard=true)|(?P<url>.*)\} hits=)",
+    "Solr's log": r"path=\S+ params=\{(?:.*(?P<action>isShard=true)|(?P<url>.*)\}[^}]* hits=)",
     "Elasticsearch's slow log": r"^\[(?P<query_id>[^,.\]]+).*(?:slowlog|i\.s\.s)\.\w.*? source\[(?P<body>.*)",
-    "a log of requests": r"\b(?:GET|HEAD) \"?(?P<url>(?:/|https?:)[^\s\"]*)",
 }
+REQUEST = r"\b(?:GET|HEAD) \"?(?P<url>(?:/|https?:)[^\s\"]*)"  # In any other log of a web server.
 
 # Rows of a table of counts that are not queries. "Total" is also a name, so it must have the largest count too.
 TOTALS = (

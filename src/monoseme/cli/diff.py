@@ -52,8 +52,9 @@ def share(text: str) -> float:
 
 def run(args: argparse.Namespace) -> None:
     _check(args)
-    layers = [args.old], [args.old, args.new] if args.layer else [args.new]
-    differences = Differences(*(Lexicon.load(paths, rejected=True) for paths in layers), min_score=args.min_score)
+    old = Lexicon.load(args.old, rejected=True)
+    new = Lexicon.load([args.old, args.new] if args.layer else args.new, rejected=True)
+    differences = Differences(old, new, args.min_score)
     if args.input:
         counts: Counter[str] = Counter()
         for posts in post_options.reader(args).posts(args.input, counts):

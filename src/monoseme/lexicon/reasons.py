@@ -9,7 +9,7 @@ from monoseme.lexicon.stored import build_folder, locate
 from monoseme.text.tokenizer import keyword_keys
 
 
-def build_of(lexicon: str | None) -> Build | None:
+def build_of(lexicon: str) -> Build | None:
     """The build that wrote a lexicon, if the lexicon is still in its folder."""
     folder = build_folder(locate(lexicon))
     return Build.open(folder) if folder and storage.exists(storage.join(folder, MANIFEST)) else None

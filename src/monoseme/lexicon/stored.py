@@ -63,8 +63,9 @@ class Lexicon:
             block: Lists of keywords never to tag. They overrule `allow`.
             rejected: Keep the rows of rejected keywords too. A tagger must not be given these.
         """
-        files = [locate(path) for path in as_paths(paths) or [None]]
-        layers, digests, entities = [], [], {}
+        files = layer_files(paths)
+        layers, digests = [], []
+        entities: dict[str, bytes] = {}
         for file in files:
             contents = _read_with_entities(file)
             layer, digest = _parse(contents.pop(file), file, rejected or len(files) > 1)
@@ -123,6 +124,10 @@ def locate(path: str | None) -> str:
     raise InputError(f"there is no lexicon at {path}")
 
 
+def layer_files(paths: Paths) -> list[str]:
+    return [locate(path) for path in as_paths(paths) or [SHIPPED]]
+
+
 def build_folder(file: str) -> str | None:
     """The folder of a file that is named as a build names its lexicon. Another file there is not of that build."""
     folder, _, name = file.rpartition("/")
@@ -131,7 +136,7 @@ def build_folder(file: str) -> str | None:
 
 def files_of(paths: Paths = None, allow: Paths = None, block: Paths = None) -> list[str]:
     """The files that `Lexicon.load` reads."""
-    lexicons = [locate(path) for path in as_paths(paths) or [None]]
+    lexicons = layer_files(paths)
     names = ENTITIES_FILE_NAME, kinds.BUILD.manifest
     beside = [storage.join(folder, name) for folder in filter(None, map(build_folder, lexicons)) for name in names]
     return [*lexicons, *filter(storage.exists, beside), *as_paths(allow), *as_paths(block)]

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
 from monoseme.io import storage
-from monoseme.lexicon.stored import Lexicon, Paths, files_of
-from monoseme.tagging.tagger import Tagger
 
 Loaded = TypeVar("Loaded")
 
@@ -82,22 +80,3 @@ class Reloading(Generic[Loaded]):
 
 def _newest(paths: Iterable[str]) -> float:
     return max(map(storage.modified, paths), default=time.time())
-
-
-class ReloadingTagger(Reloading[Tagger]):
-    """Follows every layer of a lexicon, and its allow and block lists."""
-
-    def __init__(
-        self,
-        paths: Paths,
-        min_score: float | None = None,
-        seconds: float | None = None,
-        allow: Paths = None,
-        block: Paths = None,
-    ) -> None:
-        super().__init__(
-            lambda: Tagger(Lexicon.load(paths, allow, block), min_score),
-            lambda: files_of(paths, allow, block),
-            seconds,
-            "lexicon",
-        )

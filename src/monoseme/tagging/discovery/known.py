@@ -8,7 +8,7 @@ import pyarrow as pa
 from monoseme.core.arrays import Strings, floats, to_arrow, to_numpy
 from monoseme.core.key_table import ABSENT, KeyTable
 from monoseme.lexicon.reasons import build_of
-from monoseme.lexicon.stored import Lexicon, Paths, as_paths, completed
+from monoseme.lexicon.stored import Lexicon, Paths, completed, layer_files
 from monoseme.text.tokenizer import keyword_keys
 
 LEAST_DOCS = 5  # A keyword that was rejected on fewer was too rare to judge.
@@ -26,7 +26,7 @@ class Known:
         self._judged.add(keyword_keys(table["keyword"].filter(to_arrow(~to_numpy(table["rejected"])))))
         if "rejected" not in lexicon.table.column_names:
             # A lexicon of format 1 does not hold what it rejected, but the build around it does.
-            for build in filter(None, map(build_of, as_paths(paths) or [None])):
+            for build in filter(None, map(build_of, layer_files(paths))):
                 for features in build.features(["keyword", "docs"]):
                     self._judged.add(_judged_keys(features))
 

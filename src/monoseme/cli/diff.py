@@ -121,15 +121,17 @@ def _print_text(differences: Differences, parts: Iterable[Iterable[Change]]) -> 
         )
     for part in parts:
         for change in part:
-            effects = [
-                f"{sign}{n:,}" for sign, key in (("+", "posts_gained"), ("-", "posts_lost")) if (n := change.get(key))
-            ]
-            effect = f" ({', '.join(effects)} in posts)" if effects else ""
-            print(f"\n{change['change']}: {change['keyword']!r}{effect}")
+            print(f"\n{change['change']}: {change['keyword']!r}{_effect(change)}")
             if change["change"] == "overlapped":
                 print("  Its verdict is the same, but that of a name which overlaps it is not.")
             else:
                 print(*(f"  {side}: {_verdict(change[side])}" for side in ("old", "new")), sep="\n")
+
+
+def _effect(change: Change) -> str:
+    signs = {"posts_gained": "+", "posts_lost": "-"}
+    effects = [f"{sign}{change[name]:,}" for name, sign in signs.items() if change.get(name)]
+    return f" ({', '.join(effects)} in posts)" if effects else ""
 
 
 def _verdict(side: dict[str, Any]) -> str:

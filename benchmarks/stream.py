@@ -1,9 +1,11 @@
 """Time `monoseme stream` from Kafka to Kafka beside a per-element Beam pipeline with flashtext.
 
-Starts its own broker, so it needs Java and Maven. Rates and latencies come from the broker's own timestamps.
+Ours also links entities and keeps trends, which the peer does not. The script starts its own broker, so it
+needs Java and Maven. Rates and latencies come from the broker's own timestamps.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -26,8 +28,9 @@ STAMPED = {"message.timestamp.type": "LogAppendTime"}
 SHORT_LIVED = {"retention.ms": "60000", "segment.bytes": "50000000"}
 
 
-def stream_args(broker, source, output, lexicon):
+def stream_args(broker, source, output, lexicon, trends=True):
     ends = ["--input", broker.uri(source), "--output", broker.uri(output)]
+    ends += ["--trends", broker.uri(broker.topic("trends"))] if trends else []
     return ["stream", *ends, "--dead-letter", broker.uri(broker.topic("dead")), *lexicon]
 
 
@@ -36,7 +39,7 @@ def throughput(broker, posts, lexicon):
     source, rates = broker.topic("backlog", 2), []
     broker.produce(source, posts)
     print(f"| Backlog of {len(posts):,} tweets | Posts/s | CPU s with start-up |\n| --- | ---: | ---: |")
-    for name in ("per-element Beam with flashtext", "monoseme stream"):
+    for name in ("per-element Beam with flashtext", "monoseme stream, with entities and trends"):
         output = broker.topic("tagged", 2, **STAMPED)
         ours = [*MONOSEME, *stream_args(broker, source, output, lexicon), "--stop-when-idle", "0"]
         peer = [sys.executable, HERE / "stream_peer.py", broker.address, source, output, *lexicon[1:]]
@@ -78,9 +81,9 @@ def feed(broker, topic, posts, rate, seconds):
     return sent
 
 
-def latency(broker, folder, posts, lexicon, rate, seconds=10):
+def latency(broker, folder, posts, lexicon, rate, seconds=15):
     source, output = broker.topic("live", 2), broker.topic("tagged", 2, **STAMPED)
-    with running(folder, *stream_args(broker, source, output, lexicon)):
+    with running(folder, *stream_args(broker, source, output, lexicon), "--window", "10s"):  # So that one ends.
         broker.produce(source, posts[:1])
         broker.consume(output, len)
         sent = feed(broker, source, cycle(posts), rate, seconds)
@@ -94,21 +97,17 @@ def latency(broker, folder, posts, lexicon, rate, seconds=10):
 
 def memory(broker, folder, posts, lexicon, minutes, rate):
     """Two taggers on one feed: one has no window, and one has trends that are forgotten after a minute."""
-    source, trends, *outputs = (
-        broker.topic(name, 2, **SHORT_LIVED) for name in ("live", "trends", "plain", "windowed")
-    )
-    plain, windowed = (stream_args(broker, source, output, lexicon) for output in outputs)
-    windowed += ["--trends", broker.uri(trends), "--window", "10s", "--lateness", "1m"]
-    print(
-        f"| Minute at {rate:,} posts/s | Posts confirmed | Resident MB | With trends |\n| ---: | ---: | ---: | ---: |"
-    )
+    source, *outputs = (broker.topic(name, 2, **SHORT_LIVED) for name in ("live", "plain", "windowed"))
+    plain, windowed = (stream_args(broker, source, output, lexicon, output != outputs[0]) for output in outputs)
+    windowed += ["--window", "10s", "--lateness", "1m"]
+    print(f"| Minute at {rate:,} posts/s | Posts acked | Resident MB | With trends |\n| ---: | ---: | ---: | ---: |")
     with running(folder, *plain) as first, running(folder, *windowed) as second:
         endless = cycle(posts)
         for minute in range(1, minutes + 1):
             feed(broker, source, endless, rate, 60)
             sizes = [subprocess.check_output(["ps", "-o", "rss=", "-p", str(it.process.pid)]) for it in (first, second)]
-            confirmed = min(broker.committed(f"monoseme-{output}", source) for output in outputs)
-            print(f"| {minute} | {confirmed:,} | {int(sizes[0]) >> 10} | {int(sizes[1]) >> 10} |", flush=True)
+            acked = min(broker.committed(f"monoseme-{output}", source) for output in outputs)
+            print(f"| {minute} | {acked:,} | {int(sizes[0]) >> 10} | {int(sizes[1]) >> 10} |", flush=True)
 
 
 def main():
@@ -120,6 +119,7 @@ def main():
     lexicon = ["--lexicon", args.lexicon] if args.lexicon else []
     posts = tweet_lines(args.data)
     with tempfile.TemporaryDirectory() as scratch, Broker(Path(scratch, "kafka")) as broker:
+        os.environ["XDG_STATE_HOME"] = scratch
         if args.memory:
             memory(broker, Path(scratch), posts, lexicon, args.memory, args.rate)
         else:

@@ -11,12 +11,13 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import apache_beam as beam
 
 from monoseme.io.posts.files import PostFiles
-from monoseme.pipelines import flink_restart
+from monoseme.pipelines import flink_stream
 from monoseme.pipelines.launch import launch, runner_of
 from monoseme.pipelines.stream_checks import check_config, check_ends
 from monoseme.streaming.config import StreamConfig
@@ -57,12 +58,15 @@ def run(config: StreamConfig, flags: Sequence[str] = (), monitor: Monitor | None
         if config.layer:
             Discovery().start(config.layer)
         job.monitor.get().lexicon = job.tagger.get()
-        if job.runner == "flink" and config.live:
-            flags = stack.enter_context(flink_restart.resuming(config, flags))
         if job.runner == "direct" and config.live:
             job.monitor.get().saw("checkpoint")
             _LOG.info("tagging %s into %s; Ctrl-C stops", config.source, config.sinks[POST_SCHEMA])
-        launch(job.build, flags, paths=config.paths, streaming=config.live)
+        start = partial(launch, job.build, paths=config.paths, streaming=config.live)
+        if job.runner == "flink" and config.live:
+            _LOG.info("submitting a job that tags %s into %s", config.source, config.sinks[POST_SCHEMA])
+            flink_stream.run(config, flags, start)
+        else:
+            start(flags)
 
 
 class _Job:

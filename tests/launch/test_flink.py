@@ -2,13 +2,14 @@
 
 import json
 import re
+import time
 
 import pytest
 
 from support import jobs
 from support.flink import Cluster, flink_flags, job_server_jar, loopback_only
 from support.services import wait_until
-from support.streams import encode, make_posts, running, write_lexicon
+from support.streams import encode, final, make_posts, running, write_lexicon
 
 pytestmark = pytest.mark.flink
 
@@ -82,7 +83,31 @@ def test_the_stream_recovers_from_a_killed_worker_and_loses_no_post(cluster, tmp
 
             messages = broker.consume(tagged, lambda seen: len(seen) >= 51_000 and len(ids(seen)) == 51_000, 240)
             assert cluster.checkpoints()["restored"] >= 1
-            broker.consume(trends, lambda seen: zanzibars(seen) == 1000)
+            wait_until(lambda: job.says("a worker failed, and Flink restarts the job"))
+            broker.consume(trends, lambda seen: zanzibars(seen) == 1000, 240)
+            job.interrupt()
         assert ids(messages) == set(range(51_000))
         assert sum(int(message.key()) < 10_000 for message in messages) == 10_000, "checkpointed posts came again"
         assert not broker.consume(dead)
+
+
+def test_a_stream_that_is_stopped_and_started_keeps_its_open_windows(cluster, monoseme, tmp_path):
+    from support.kafka import Broker
+    from support.kafka_job import Job
+
+    with Broker(tmp_path / "kafka") as broker:
+        job, start = Job(broker, tmp_path), time.time()
+        trends, conversations = job.add("trends"), job.add("conversations")
+        args = [*job.args, "--window", "30d", "--checkpointing_interval=2000", *cluster.flags]
+        posts = [encode(id=str(number), text="Nokia", time=start, thread="one") for number in range(1010)]
+        job.send(posts[:1000])
+        with running(tmp_path, *args) as first:
+            wait_until(lambda: first.says("") and broker.committed(job.group, job.input) == 1000, 400, "a checkpoint")
+            assert "is reading" in monoseme(*args, fails=True).stderr
+            first.interrupt()
+        assert not job.records(trends)
+        job.send(posts[1000:])
+        assert "going on from" in monoseme(*args, "--stop-when-idle", "0").stderr
+        for topic in trends, conversations:
+            assert [(it["posts"], it.get("late", False)) for it in final(job.records(topic))] == [(1010, False)]
+        assert len(job.records()) == 1010

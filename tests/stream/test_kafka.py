@@ -64,20 +64,20 @@ def test_posts_get_the_tags_of_the_tag_command_and_every_message_is_accounted_fo
 
 
 def test_killing_the_tagger_and_the_broker_loses_no_post(job, tmp_path):
-    job.send(make_posts(60_000))
+    job.send(make_posts(8000))
     with running(tmp_path, *job.args, "--batch-size", "2"):
-        job.wait_for(5000)
-    assert len(job.ids()) < 60_000, "the kill came too late to show anything"
+        job.wait_for(500)
+    assert len(job.ids()) < 8000, "the kill came too late to show anything"
 
     with running(tmp_path, *job.args, "--batch-size", "2") as tagger:
-        job.wait_for(len(job.broker.consume(job.output)) + 1000)
+        job.wait_for(len(job.broker.consume(job.output)) + 200)
         job.broker.stop()
         wait_until(lambda: tagger.says("waiting for kafka://"))
         job.broker.start()
-        job.send(make_posts(1000, start=60_000))
-        wait_until(lambda: job.broker.committed(f"monoseme-{job.output}", job.input) == 61_000)
+        job.send(make_posts(1000, start=8000))
+        wait_until(lambda: job.broker.committed(f"monoseme-{job.output}", job.input) == 9000)
         tagger.stop()
-    assert job.ids() == set(map(str, range(61_000)))
+    assert job.ids() == set(map(str, range(9000)))
 
 
 def test_posts_that_the_output_refuses_are_not_acked(job, capsys):

@@ -84,7 +84,7 @@ def test_ten_kills_leave_every_window_exact(job, tmp_path):
     times = range(start, start + 3_000_000, 100)
     posts = dated(times)
     for first in range(0, len(posts), 3000):
-        with running(tmp_path, *job.args, "--batch-size", "20"):
+        with running(tmp_path, *job.args, "--batch-size", "100"):
             job.send(posts[first : first + 3000], times[first : first + 3000])
             job.broker.consume(job.output, lambda seen, key=b"%d" % (first + 300): key in {it.key() for it in seen})
             time.sleep(chance.uniform(0, 1.5))

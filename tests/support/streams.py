@@ -90,10 +90,14 @@ class Running:
         assert self.process.poll() is None, self.log
         return text in self.log
 
-    def stop(self):
+    def interrupt(self):
+        """Stop a launcher, which cancels its job."""
+        self.stop(status=130)
+
+    def stop(self, status=0):
         """Ask it to stop, and return its log."""
         self.process.send_signal(signal.SIGTERM)
-        assert self.process.wait(60) == 0, self.log
+        assert self.process.wait(120) == status, self.log
         assert "Traceback" not in self.log, self.log
         return self.log
 

@@ -136,7 +136,7 @@ class Trends:
         named, posts = names.things, names.posts
         rows = [row for row in rows if named[row]]
         summary.mentions = Mentions.of(
-            [named[row] for row in rows], [posts[row].text for row in rows], [posts[row].author for row in rows]
+            [named[row] for row in rows], [_words(posts[row]) for row in rows], [posts[row].author for row in rows]
         )
 
     def describe(self, summary: Summary) -> tuple[Record, bytes]:
@@ -172,7 +172,7 @@ class Discoveries:
 
     def gather(self, names: Names, rows: Sequence[int], summary: Summary) -> None:
         posts = [names.posts[row] for row in rows]
-        summary.mentions = self.discovery.gather([post.text for post in posts], [post.author for post in posts])
+        summary.mentions = self.discovery.gather(list(map(_words, posts)), [post.author for post in posts])
 
     def describe(self, summary: Summary) -> tuple[Record, bytes]:
         return {"posts": summary.posts}, self.discovery.digest(summary.mentions or Mentions()).to_bytes()
@@ -186,6 +186,10 @@ class Discoveries:
 
 Periods = Trends | Discoveries  # The groupings whose windows are fixed.
 Grouping = Periods | Conversations
+
+
+def _words(post: Post) -> str:
+    return post.without_links or post.text
 
 
 def _distinct(lists: pa.ListArray, column: str) -> list[Sequence[str]]:

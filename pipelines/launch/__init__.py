@@ -36,7 +36,7 @@ def launch(
             case "direct":
                 pipeline = local.pipeline(flags, processes)
             case "flink":
-                pipeline = flink.pipeline(flags)
+                pipeline = stack.enter_context(flink.pipeline(flags))
             case "dataflow":
                 pipeline = stack.enter_context(dataflow.pipeline(flags, paths))
             case _:
@@ -55,4 +55,4 @@ def waits(flags: Sequence[str]) -> bool:
     given = parse(flags)
     if runner_of(flags) == "dataflow":
         return not (given.streaming or given.no_wait_until_finish or given.template_location or given.dry_run)
-    return True
+    return not (runner_of(flags) == "flink" and given.no_wait_until_finish)

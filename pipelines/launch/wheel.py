@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 import monoseme.pipelines
 import monoseme.transforms
 
-WORKER_EXTRAS = ("gcp", "kafka")
+WORKER_EXTRAS = ("gcp", "kafka", "s3")
 
 
 def pack_wheel(folder: Path) -> Path:

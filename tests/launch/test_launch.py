@@ -13,7 +13,7 @@ import pytest
 from apache_beam.io.gcp import gcsio
 
 from monoseme.core.errors import InputError
-from monoseme.io.storage import gcs
+from monoseme.io.storage import buckets
 from monoseme.pipelines.launch import launch, messages, waits
 from monoseme.transforms.counters import increment, with_counters
 from support.services import free_port
@@ -24,7 +24,7 @@ FLINK = ["--runner=FlinkRunner", f"--job_server_java_launcher={sys.executable}"]
 
 @pytest.fixture(autouse=True)
 def _no_cloud(monkeypatch):
-    for module, name in ((gcsio, "create_storage_client"), (gcs, "_client")):
+    for module, name in ((gcsio, "create_storage_client"), (buckets, "connection")):
         monkeypatch.setattr(module, name, lambda *_, **__: pytest.fail("the launcher turned to Google Cloud"))
 
 
@@ -115,6 +115,9 @@ def test_a_long_run_shows_what_it_has_read(monkeypatch, capsys):
         ([*DATAFLOW, "--dry_run=True", "--job_name=Bad_Name", "--sdk_container_image=image"], "Invalid job_name"),
         ([*FLINK, "--job_server_java_launcher=no-java"], "needs Java"),
         ([*FLINK, "--flink_job_server_jar=no.jar"], "no jar at no.jar: download beam-runners-flink-1.20-job-server"),
+        ([*FLINK, f"--flink_job_server_jar={__file__}"], "is not Beam's job server"),
+        ([*FLINK, "--flink_submit_uber_jar"], "opens a port to other machines"),
+        ([*FLINK, "--no_wait_until_finish"], "needs a cluster"),
         ([*FLINK, "--flink_master=127.0.0.1:1"], "--environment_type=EXTERNAL"),
     ],
 )
@@ -146,7 +149,7 @@ def test_a_flink_cluster_is_asked_for_its_version(tmp_path):
         server.shutdown()
 
 
-def test_only_dataflow_jobs_are_left_running():
+def test_only_a_job_on_a_cluster_is_left_running():
     assert waits([])
     assert waits(DATAFLOW)
     assert not waits([*DATAFLOW, "--streaming"])

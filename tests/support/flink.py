@@ -57,7 +57,7 @@ def flink_flags(quick_start=True):
 def loopback_only():
     """Give this thread, and what it starts, a network with only a loopback interface.
 
-    Beam's Java servers listen on every interface, and no setting changes that.
+    The cluster's own servers listen on every interface, and no setting changes that.
     """
     libc = ctypes.CDLL(None)
     home = os.open("/proc/thread-self/ns/net", os.O_RDONLY) if sys.platform == "linux" and os.geteuid() == 0 else None

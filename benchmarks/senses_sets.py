@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from monoseme.io.contexts import read_contexts
-from monoseme.io.crawl import plan, read_documents
 from monoseme.senses import Context
-from monoseme.senses.conflation import disguise, sample_contexts
+from monoseme.senses.conflation import disguise, draw_contexts
 from monoseme.senses.scoring import agreement
 
 GENRES = ("names-distinct", "names-subtle", "email-distinct", "email-subtle", "web", "wsd", "coarse", "single")
@@ -90,8 +89,8 @@ def crawl_sets(data, pool):
     rng = random.Random(0)
     alike = [_split(line) for line in pool.alike.splitlines()]
     names, words = [*(name for line in alike for name in line), *_split(pool.names)], pool.words.split()
-    drawn = sample_contexts(_texts(data, "news-*"), names, SIZE, SCOPE, seed=1)
-    drawn |= sample_contexts(_texts(data, "enwiki-core-*", "enwiki-tail-0[01]*"), words, 2 * SIZE, WORD_SCOPE, seed=1)
+    drawn = draw_contexts(_shards(data, "news-*"), names, SIZE, SCOPE, seed=1)
+    drawn |= draw_contexts(_shards(data, "enwiki-core-*", "enwiki-tail-0[01]*"), words, 2 * SIZE, WORD_SCOPE, seed=1)
 
     def skewed(of, k, largest, others):
         return dict(zip(rng.sample(of, k), [rng.choice(largest), *rng.choices(others, k=k - 1)], strict=True))
@@ -135,9 +134,8 @@ def _split(names):
     return [name.strip() for name in names.split(",")]
 
 
-def _texts(data, *globs):
-    pieces = plan([str(data / "crawl" / glob) for glob in globs])
-    return (table["text"] for piece in pieces for table in read_documents(piece, Counter()))
+def _shards(data, *globs):
+    return [str(data / "crawl" / glob) for glob in globs]
 
 
 def _shuffled(name, genre, rows, rng):

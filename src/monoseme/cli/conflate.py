@@ -6,16 +6,14 @@ import sys
 from collections import Counter
 
 import orjson
-from tqdm import tqdm
 
 from monoseme.cli.arguments import Writes
 from monoseme.cli.files import STANDARD, writing
 from monoseme.core.errors import InputError
 from monoseme.io.contexts import describe
-from monoseme.io.crawl import TEXT_UNITS, plan, read_documents
+from monoseme.io.crawl import TEXT_UNITS
 from monoseme.io.storage import kinds
-from monoseme.senses.conflation import disguise, sample_contexts
-from monoseme.text.tokenizer import keyword_keys
+from monoseme.senses.conflation import ALIAS, SCOPE, SIZE, disguise, draw_contexts
 
 DROPPED = "documents.dropped."
 
@@ -34,22 +32,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="JSON Lines (default: standard output)",
     )
-    parser.add_argument("--alias", default="Alex Doe", help="what stands in for the names (default: %(default)s)")
-    parser.add_argument("--size", type=int, default=200, metavar="N", help="most contexts of a name (default: 200)")
-    parser.add_argument("--scope", type=int, default=50, metavar="N", help="words on either side (default: 50)")
+    parser.add_argument("--alias", default=ALIAS, help="what stands in for the names (default: %(default)s)")
+    parser.add_argument(
+        "--size", type=int, default=SIZE, metavar="N", help="most contexts of a name (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--scope", type=int, default=SCOPE, metavar="N", help="words on either side (default: %(default)s)"
+    )
     parser.add_argument("--text-unit", choices=TEXT_UNITS, help="what a document is in plain text (default: inferred)")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same set")
 
 
 def run(args: argparse.Namespace) -> None:
-    if min(args.size, args.scope) < 1 or not args.alias.strip():
-        raise InputError("--size and --scope must be 1 or more, and --alias must not be blank")
-    if len(set(keyword_keys(args.names))) < len(args.names):
-        raise InputError("a name is given twice")
+    if not args.alias.strip():
+        raise InputError("--alias must not be blank")
     counters: Counter[str] = Counter()
-    pieces = tqdm(plan(args.crawl, args.text_unit), "Reading", unit=" pieces", leave=False, delay=2, disable=None)
-    batches = (table["text"] for piece in pieces for table in read_documents(piece, counters))
-    drawn = sample_contexts(batches, args.names, args.size, args.scope, args.seed)
+    drawn = draw_contexts(args.crawl, args.names, args.size, args.scope, args.seed, args.text_unit, counters)
     if absent := [name for name, contexts in drawn.items() if not contexts]:
         raise InputError(f"none of the {counters['documents.kept']:,} documents holds {absent[0]!r}")
 

@@ -1,37 +1,40 @@
 """Makes an ambiguous name whose senses are known, by giving the contexts of several real names one made-up name."""
 
-import hashlib
-import heapq
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
-import pyarrow as pa
-
-from monoseme.senses.corpus import Context, occurrences
+from monoseme.core.errors import InputError
+from monoseme.senses.audit.sampling import as_contexts, sample_contexts
+from monoseme.senses.corpus import Context
 from monoseme.text import flags
-from monoseme.text.tokenizer import tokenize
+from monoseme.text.segmenter import MAX_WORDS
+from monoseme.text.tokenizer import keyword_keys, tokenize
+
+ALIAS, SIZE, SCOPE = "Alex Doe", 200, 50
+MAX_SIZE = 50_000
+SPARES = 1_000  # Different pages may share a passage, and a set takes it once.
 
 
-def sample_contexts(
-    batches: Iterable[pa.Array], names: Sequence[str], size: int, scope: int, seed: int
+def draw_contexts(
+    crawl: Iterable[str],
+    names: Sequence[str],
+    size: int = SIZE,
+    scope: int = SCOPE,
+    seed: int = 0,
+    text_unit: str | None = None,
+    counters: Counter[str] | None = None,
 ) -> dict[str, list[Context]]:
-    """Up to `size` different contexts of each name, at most one from a document, of `scope` words on either side.
-
-    They are drawn by hash, so the order of the documents makes no difference.
-    """
-    drawn: dict[str, dict[bytes, Context]] = {name: {} for name in names}
-    for texts in batches:
-        tokens = tokenize(texts)
-        for name in names:
-            for row, first, last in zip(*occurrences(tokens, name), strict=True):
-                text = texts[row].as_buffer().to_pybytes()
-                left, right = max(first - scope, tokens.offsets[row]), min(last + scope, tokens.offsets[row + 1] - 1)
-                start, end = tokens.starts[first], tokens.ends[last]
-                before, head, after = text[tokens.starts[left] : start], text[start:end], text[end : tokens.ends[right]]
-                lot = hashlib.blake2b(b"%d %b" % (seed, before + head + after)).digest()
-                drawn[name][lot] = _joined(before.decode(), head.decode(), after.decode())
-            drawn[name] = dict(heapq.nsmallest(size, drawn[name].items()))
-    return {name: list(contexts.values()) for name, contexts in drawn.items()}
+    """Up to `size` different contexts of each name, at most one from a document, of `scope` words on either side."""
+    if not 1 <= size <= MAX_SIZE or scope < 1:
+        raise InputError(f"--size must be from 1 to {MAX_SIZE:,}, and --scope 1 or more")
+    for name in names:
+        if not 1 <= len(tokenize([name]).hashes) <= MAX_WORDS:
+            raise InputError(f"a name has from 1 to {MAX_WORDS} words, and {name!r} does not")
+    if len(set(keyword_keys(names))) < len(names):
+        raise InputError("a name is given twice")
+    samples = sample_contexts(crawl, names, size + SPARES, text_unit, counters, scope, seed)
+    return {name: list(dict.fromkeys(as_contexts(sample)))[:size] for name, sample in samples.items()}
 
 
 def disguise(context: Context, names: Sequence[str], alias: str) -> Context:
@@ -52,8 +55,4 @@ def disguise(context: Context, names: Sequence[str], alias: str) -> Context:
                 data[first:last] = b" " * (last - first)
         return re.sub(r"\s+", " ", data.decode())
 
-    return _joined(cleaned(text[:start]), alias, cleaned(text[end:]))
-
-
-def _joined(before: str, head: str, after: str) -> Context:
-    return Context(before + head + after, len(before), len(before) + len(head))
+    return Context.joining(cleaned(text[:start]), alias, cleaned(text[end:]))

@@ -24,6 +24,10 @@ class Context(NamedTuple):
     start: int | None = None
     end: int | None = None
 
+    @classmethod
+    def joining(cls, before: str, head: str, after: str) -> "Context":
+        return cls(before + head + after, len(before), len(before) + len(head))
+
     def has_head(self) -> bool:
         """Whether the span is given and lies in the text."""
         text, start, end = self

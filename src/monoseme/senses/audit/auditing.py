@@ -10,10 +10,10 @@ import pyarrow as pa
 from monoseme.core.rates import wilson
 from monoseme.senses.audit.forms import Form, read_forms
 from monoseme.senses.audit.grouping import LEAST_GROUP, group, settle_names
-from monoseme.senses.audit.sampling import PARTS
+from monoseme.senses.audit.sampling import as_contexts
 from monoseme.senses.audit.store import SCHEMA
 from monoseme.senses.blend import blend, rarity
-from monoseme.senses.corpus import Context, Corpus
+from monoseme.senses.corpus import Corpus
 from monoseme.senses.criteria import dot_products
 from monoseme.senses.labels import label_clusters
 from monoseme.senses.word_vectors import WordVectors
@@ -30,8 +30,7 @@ def audit_keyword(keyword: str, sample: pa.Table, vectors: WordVectors, least: i
     row |= {"keyword": keyword, "contexts": len(sample)}
     if len(sample) < least:
         return row
-    parts = zip(*(sample[part].to_pylist() for part in PARTS), strict=True)
-    contexts = [Context(left + own + right, len(left), len(left) + len(own)) for left, own, right in parts]
+    contexts = as_contexts(sample)
     own, urls = tokenize([keyword]), sample["url"].to_pylist()
     corpus, forms = _without(Corpus.of(contexts), own.hashes), read_forms(contexts, keyword)
     similarities, named = np.add(*map(dot_products, blend(corpus, vectors))), settle_names(forms)

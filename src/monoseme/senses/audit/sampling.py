@@ -2,10 +2,12 @@
 
 A page's rank for a keyword is a hash of the keyword and the page's text, and the sample is the pages of lowest rank. So
 the order and the split of a crawl do not matter, copies of a page count once, and a small sample opens a larger one.
+`audit`, `label` and `conflate` all draw their contexts here.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +21,7 @@ from monoseme.core.hashing import extend
 from monoseme.core.jit import inline, int64, noalloc_kernel
 from monoseme.core.key_table import ABSENT, KeyTable
 from monoseme.io.crawl import plan, read_documents
+from monoseme.senses.corpus import Context
 from monoseme.text.repeats import with_page_keys
 from monoseme.text.segmenter import Runs, find, hide_menus
 from monoseme.text.tokenizer import Tokens, keyword_keys, tokenize
@@ -27,7 +30,9 @@ MAX_KEYWORDS = 200_000
 MAX_SIZE = 2_000
 MAX_CONTEXTS = 20_000_000  # Keywords times size. Each worker keeps this many 8-byte ranks.
 REACH = 250  # Bytes of text, in whole words, on either side of the keyword.
+ANY_LENGTH = 1 << 40
 MAX_SOURCE = 300  # Characters of a URL or a title.
+GOLDEN = 0x9E3779B97F4A7C15  # Spreads small seeds over all the bits.
 HELD_BYTES = 128 << 20
 UNRANKED = np.iinfo(np.uint64).max
 
@@ -35,6 +40,13 @@ PARTS = ("before", "match", "after")
 SCHEMA = pa.schema(
     [("key", pa.uint64()), ("rank", pa.uint64()), *((name, pa.string()) for name in ("url", "title", *PARTS))]
 )
+
+
+class Reach(NamedTuple):
+    """How much of the text on either side of the keyword a context takes, at most."""
+
+    size: int = REACH
+    words: int = ANY_LENGTH
 
 
 def check_size(keywords: int, size: int) -> None:
@@ -45,10 +57,14 @@ def check_size(keywords: int, size: int) -> None:
 
 
 class Sampler:
-    """Keeps a keyword's first occurrence, in any case and also in a longer name, on pages that may be in its sample."""
+    """Keeps a keyword's first occurrence, in any case and also in a longer name, on pages that may be in its sample.
 
-    def __init__(self, keys: np.ndarray, size: int) -> None:
-        check_size(len(keys), size)
+    With a `scope`, a context is that many words on either side. Each `seed` gives another sample.
+    """
+
+    def __init__(self, keys: np.ndarray, size: int, scope: int | None = None, seed: int = 0) -> None:
+        self._reach = Reach() if scope is None else Reach(ANY_LENGTH, min(scope, ANY_LENGTH))
+        self._salt = np.uint64(seed * GOLDEN % 2**64)
         self._table, self._bloom_filter = KeyTable(keys), bloom.empty(len(keys))
         bloom.add(self._bloom_filter, self._table.keys)
         self._lowest = np.full((len(self._table), size), UNRANKED)  # Each keyword's lowest ranks so far, in order.
@@ -61,7 +77,7 @@ class Sampler:
 
     def add(self, documents: pa.Table) -> None:
         """Look through a table of `url`, `title` and `text`."""
-        texts, pages = as_texts(documents["text"]), to_numpy(with_page_keys(documents)["page"])
+        texts, pages = as_texts(documents["text"]), to_numpy(with_page_keys(documents)["page"]) ^ self._salt
         found, done = [np.empty((0, 6), np.int64)], 0
         last_seen = np.full(len(self._table), -1)
         for chunk in in_chunks(texts):
@@ -70,7 +86,8 @@ class Sampler:
             runs = find(tokens, self._bloom_filter)
             rows = self._table.find(runs.keys)
             room = np.empty((np.count_nonzero(rows != ABSENT), 6), np.int64)
-            found.append(room[: _choose(chunk, tokens, runs, rows, pages, done, last_seen, self._lowest, room)].copy())
+            chosen = _choose(chunk, tokens, runs, rows, pages, done, last_seen, self._lowest, self._reach, room)
+            found.append(room[:chosen].copy())
             done += len(chunk.bounds) - 1
         places, rows, *cuts = np.concatenate(found).T
         ranks = _ranks(pages[places], self._table.keys[rows])
@@ -115,9 +132,11 @@ def sample_contexts(
     size: int,
     text_unit: str | None = None,
     counters: Counter[str] | None = None,
+    scope: int | None = None,
+    seed: int = 0,
 ) -> dict[str, pa.Table]:
     """Up to `size` contexts of each keyword, from one pass over the crawl's files in this thread."""
-    sampler = Sampler(keyword_keys(keywords), size)
+    sampler = Sampler(keyword_keys(keywords), size, scope, seed)
 
     def candidates() -> Iterable[pa.Table]:
         for piece in tqdm(plan(crawl, text_unit), "Sampling", unit=" pieces", leave=False, delay=2, disable=None):
@@ -128,6 +147,11 @@ def sample_contexts(
         yield sampler.drain()
 
     return split(merge(candidates(), size), keywords)
+
+
+def as_contexts(sample: pa.Table) -> list[Context]:
+    parts = zip(*(sample[part].to_pylist() for part in PARTS), strict=True)
+    return [Context.joining(*three) for three in parts]
 
 
 def _lowest(candidates: list[pa.Table], size: int) -> pa.Table:
@@ -176,14 +200,17 @@ def _admit(lowest: np.ndarray, rank: int) -> bool:
 
 
 @inline
-def _window(tokens: Tokens, text: int, size: int, first: int, last: int) -> tuple[int, int, int, int]:
+def _window(tokens: Tokens, text: int, size: int, first: int, last: int, reach: Reach) -> tuple[int, int, int, int]:
     """Where the context starts, where the keyword starts and ends, and where the context ends."""
     start, end = int64(tokens.starts[first]), int64(tokens.ends[last])
-    while first > tokens.offsets[text] and start - tokens.starts[first - 1] <= REACH:
+    opening, closing = int64(tokens.offsets[text]), int64(tokens.offsets[text + 1]) - 1
+    earliest, latest = max(opening, first - reach.words), min(closing, last + reach.words)
+    while first > earliest and start - tokens.starts[first - 1] <= reach.size:
         first -= 1
-    while last + 1 < tokens.offsets[text + 1] and tokens.ends[last + 1] - end <= REACH:
+    while last < latest and tokens.ends[last + 1] - end <= reach.size:
         last += 1
-    return 0 if start <= REACH else tokens.starts[first], start, end, size if size - end <= REACH else tokens.ends[last]
+    left = 0 if first == opening and start <= reach.size else int64(tokens.starts[first])
+    return left, start, end, size if last == closing and size - end <= reach.size else int64(tokens.ends[last])
 
 
 @noalloc_kernel
@@ -196,6 +223,7 @@ def _choose(
     pages_before: int,
     last_seen: np.ndarray,
     lowest: np.ndarray,
+    reach: Reach,
     chosen: np.ndarray,
 ) -> int:
     """Fill rows of `chosen` with a page, a keyword and a window, and say how many."""
@@ -209,7 +237,8 @@ def _choose(
             last_seen[row] = page
             if _admit(lowest[row], extend(pages[page], runs.keys[i])):
                 chosen[count, 0], chosen[count, 1] = page, row
-                for column, cut in enumerate(_window(tokens, text, chunk.bounds[text + 1] - base, first, last), 2):
+                window = _window(tokens, text, chunk.bounds[text + 1] - base, first, last, reach)
+                for column, cut in enumerate(window, 2):
                     chosen[count, column] = base + cut
                 count += 1
     return count

@@ -42,7 +42,7 @@ def launch(
             case _:
                 pipeline = beam.Pipeline(options=strict_options(flags))
         graph(pipeline)
-        stack.enter_context(progress(endless=streaming))
+        stack.enter_context(progress(streaming, pipeline.runner))
         result = pipeline.run()
         dataflow.announce(result)
         if waits(flags):

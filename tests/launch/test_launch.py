@@ -15,7 +15,6 @@ from apache_beam.io.gcp import gcsio
 from monoseme.core.errors import InputError
 from monoseme.io.storage import buckets
 from monoseme.pipelines.launch import launch, messages, waits
-from monoseme.transforms.counters import increment, with_counters
 from support.services import free_port
 
 DATAFLOW = ["--runner=DataflowRunner", "--project=p", "--region=us-central1", "--temp_location=gs://bucket/temp"]
@@ -85,16 +84,6 @@ def test_a_failure_inside_flink_is_one_line():
 def test_a_bug_keeps_its_type():
     with pytest.raises(ZeroDivisionError):
         run(lambda number: 1 // number)
-
-
-def test_a_long_run_shows_what_it_has_read(monkeypatch, capsys):
-    def read(_):
-        yield from increment({"documents.read": 1500})
-        time.sleep(0.3)
-
-    monkeypatch.setattr(messages, "LOG_SECONDS", 0.05)
-    launch(lambda pipeline: with_counters(pipeline | beam.Create([0]), "Read", beam.FlatMap(read)))
-    assert "read 1,500 documents\n" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

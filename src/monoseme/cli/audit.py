@@ -1,23 +1,16 @@
 """`monoseme audit`"""
 
 import argparse
-import os
 import sys
-from collections import Counter
 from typing import Any
 
 from monoseme.cli.arguments import Writes
-from monoseme.core.errors import InputError
-from monoseme.io import storage
-from monoseme.io.crawl import TEXT_UNITS
+from monoseme.io.crawl import FORMATS, TEXT_UNITS
 from monoseme.io.storage import kinds
-from monoseme.lexicon.audit_keywords import read_subjects
-from monoseme.senses import word_vectors
 from monoseme.senses.audit.auditing import LEAST_CONTEXTS, SIZE
 from monoseme.senses.audit.describing import summarize
 
 BEAM_FLAGS = True
-PROCESS_CONTEXTS = 300_000  # Finding senses holds the GIL. With this much of it, processes repay their start.
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -41,36 +34,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--min-contexts",
         type=int,
+        default=LEAST_CONTEXTS,
         metavar="N",
-        help=f"give no share to a keyword in fewer documents (default: {LEAST_CONTEXTS})",
+        help="give no share to a keyword in fewer documents (default: %(default)s)",
     )
     parser.add_argument("--text-unit", choices=TEXT_UNITS, help="what a document is in plain text (default: inferred)")
+    parser.add_argument("--crawl-format", choices=FORMATS, help="what the crawl's files hold (default: inferred)")
     parser.add_argument("--word-vectors", metavar="FILE", help="word vectors to use in place of the English ones")
 
 
 def run(args: argparse.Namespace) -> None:
     from monoseme.pipelines.audit import AuditConfig, audit
     from monoseme.pipelines.launch import launch, waits
-    from monoseme.transforms.crawl import ReadCrawl
 
-    least = LEAST_CONTEXTS if args.min_contexts is None else args.min_contexts
-    if not 1 <= least <= args.contexts:
-        raise InputError(f"--min-contexts ({least}) must be from 1 to --contexts ({args.contexts})")
-    if (vectors := args.word_vectors) and not storage.is_remote(vectors):
-        vectors = os.path.abspath(vectors)  # Beacons read the same file later, from any folder.
-    word_vectors.load(vectors)  # A bad file must fail before the pass over the crawl.
     config = AuditConfig(
         output=args.output,
         crawl=tuple(args.crawl),
         keywords=tuple(args.keywords),
         contexts=args.contexts,
-        min_contexts=least,
+        min_contexts=args.min_contexts,
         text_unit=args.text_unit,
-        word_vectors=vectors,
+        word_vectors=args.word_vectors,
+        crawl_format=args.crawl_format,
     )
-    paths = [*config.crawl, config.output, *filter(None, [config.word_vectors])]
-    many = len(read_subjects(config.keywords, Counter())) * config.contexts >= PROCESS_CONTEXTS
-    processes = many or ReadCrawl(config.crawl, config.text_unit).holds_gil
-    launch(lambda pipeline: audit(pipeline, config), args.beam_flags, paths=paths, processes=processes)
+    publication = config.publication()
+    with publication.discarded_on_failure():
+        launch(lambda pipeline: audit(pipeline, config, publication), args.beam_flags, paths=config.paths)
     if waits(args.beam_flags):
         print(summarize(config.output), file=sys.stderr)

@@ -124,4 +124,9 @@ def _read(path: str, form: str | None, target: str | None) -> tuple[list[Record]
     if counters:
         print(f"monoseme: set aside from {path}: {describe(counters)}", file=sys.stderr)
     contexts = [Context(text, start, end) for _, text, start, end, _ in records]
+    if misplaced := sum(context[1:] != (None, None) and not context.has_head() for context in contexts):
+        print(
+            f"monoseme: {path}: start and end lie outside the text in {misplaced:,} contexts, and are ignored",
+            file=sys.stderr,
+        )
     return records, [context if context.has_head() else Context(context.text) for context in contexts]

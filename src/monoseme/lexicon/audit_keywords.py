@@ -15,6 +15,8 @@ def read_subjects(paths: Sequence[str], counters: Counter[str]) -> list[str]:
     """The keywords in lists, tables and lexicons, each in its first spelling. Those left out are counted by reason."""
     tables = [Lexicon.load(path).table for path in paths]
     keywords = [keyword for table in tables for keyword in table.filter(table["unambiguous"])["keyword"].to_pylist()]
+    if refused := sum(map(len, tables)) - len(keywords):
+        counters.update({"keywords.read": refused, "keywords.dropped.not_accepted_by_the_lexicon": refused})
     words, repeated = np.diff(tokenize(keywords).offsets), np.ones(len(keywords), np.bool_)
     repeated[np.unique(keyword_keys(keywords), return_index=True)[1]] = False
     reasons = np.select([words == 0, words > MAX_WORDS, repeated], ["no_words", "too_long", "duplicate"], "").tolist()

@@ -18,7 +18,6 @@ from monoseme.lexicon.counting.features import NAME_SEARCHES, Totals
 from monoseme.text.tokenizer import listed
 
 FEATURES, PAGES, LEXICON, MANIFEST = "features", "pages", "lexicon.parquet", BUILD.manifest
-OUTPUTS = (FEATURES, LEXICON, MANIFEST)
 SOURCES = ("documents", "sessions", "posts")
 NOTHING_ACCEPTED = "The lexicon will tag nothing. 'monoseme explain KEYWORD DIR' says why a keyword was rejected."
 ROW_GROUP = 1 << 17

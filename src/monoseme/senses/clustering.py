@@ -11,6 +11,7 @@ from tqdm import tqdm
 from monoseme.senses.agglomerative import agglomerate
 from monoseme.senses.criteria import Matrix, measure, unit_rows
 from monoseme.senses.ensemble import Candidates, find_senses
+from monoseme.senses.evidence import GENERAL_WEIGHTS, Evidence
 from monoseme.senses.partitional import bisections, direct
 from monoseme.senses.settings import Settings
 from monoseme.senses.stopping import PK_RULES, Verdict, flat_steps, gap, until_flat
@@ -27,7 +28,12 @@ class Clustering(NamedTuple):
 
 
 def cluster(
-    views: Views, reference: Callable[[], Views], settings: Settings, rng: np.random.Generator, curves: bool = False
+    views: Views,
+    reference: Callable[[], Views],
+    settings: Settings,
+    rng: np.random.Generator,
+    curves: bool = False,
+    weights: Evidence = GENERAL_WEIGHTS,
 ) -> Clustering:
     """Cluster rows that are not zero. `reference` makes views without structure, for the Gap statistic.
 
@@ -36,7 +42,7 @@ def cluster(
     k, verdicts, curve = settings.n_clusters, {}, np.empty(0)
     labels = None
     if k is None and settings.stopping == "ensemble":
-        senses = find_senses(views, settings.max_clusters, rng)
+        senses = find_senses(views, settings.max_clusters, rng, weights)
         k, verdicts["ensemble"] = senses.k, Verdict(senses.k, senses.scores)
         labels = senses.labels if settings.clustering == "spectral" else None
     if labels is None and k is not None:

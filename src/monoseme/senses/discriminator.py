@@ -60,6 +60,7 @@ class ContextDiscriminator(ClusterMixin, BaseEstimator):
     criterion_curve_ : the criterion for 1, 2, ... clusters, or empty if it was not computed.
     verdicts_ : the answer and scores of each stopping rule that ran, by name.
     contexts_ : the input as `Context`s, with the heads that were found.
+    notes_ : what was guessed about the contexts, such as that they are not in English.
     settings_ : the options with the preset filled in.
 
     Examples
@@ -140,7 +141,7 @@ class ContextDiscriminator(ClusterMixin, BaseEstimator):
             raise InputError(f"no context holds the target {self.target!r}")
         corpus = Corpus.of(contexts)
         source = corpus if settings.feature_texts is None else Corpus.of(self._headed(settings.feature_texts))
-        rows, views, reference = represent(contexts, corpus, source, settings, rng)
+        rows, views, reference, weights, notes = represent(contexts, corpus, source, settings, rng)
 
         labels, typicality = np.full(len(contexts), UNCLUSTERED), np.zeros(len(contexts))
         found = Clustering(np.zeros(len(rows), np.int64), np.empty(0), {})
@@ -151,11 +152,11 @@ class ContextDiscriminator(ClusterMixin, BaseEstimator):
         elif (settings.n_clusters or 1) > len(rows):
             raise InputError(f"{settings.n_clusters} clusters were asked of {len(rows)} contexts that have a feature")
         else:
-            found = cluster(views, reference, settings, rng, self.curves)
+            found = cluster(views, reference, settings, rng, self.curves, weights)
             labels[rows] = _by_size(found.labels)
             typicality[rows] = affinities(views, centres(views, labels[rows]))[np.arange(len(rows)), labels[rows]]
 
-        self.settings_, self.contexts_ = settings, contexts
+        self.settings_, self.contexts_, self.notes_ = settings, contexts, notes
         self.labels_, self.n_clusters_ = labels, int(labels.max()) + 1
         self.criterion_curve_, self.verdicts_ = found.curve, found.verdicts
         self.cluster_labels_ = label_clusters(

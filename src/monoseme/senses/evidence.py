@@ -44,6 +44,9 @@ WEIGHTS = Evidence(
 )
 
 
+GENERAL_WEIGHTS = WEIGHTS
+
+
 def gather(spectrum: Spectrum, similarities: np.ndarray, partitions: Sequence[np.ndarray]) -> np.ndarray:
     """A row of `Evidence` for each of the partitions into 1, 2, ... clusters."""
     members = np.vstack([labels == np.arange(k)[:, None] for k, labels in enumerate(partitions, 1)]).astype(np.float32)

@@ -18,6 +18,8 @@ from monoseme.core.arrays import to_arrow, to_numpy
 from monoseme.core.errors import InputError
 from monoseme.core.jit import kernel
 from monoseme.io.crawl import plan, read_documents
+from monoseme.io.storage import kinds
+from monoseme.io.storage.ownership import Output, check_outputs
 from monoseme.senses import word_vectors
 from monoseme.senses.blend import rarity
 from monoseme.senses.corpus import NOT_A_WORD
@@ -34,6 +36,8 @@ MAX_RUNNING_WORDS = 200_000_000  # The rest of a larger crawl is not read.
 
 
 def learn(crawl: Sequence[str], output: str) -> None:
+    check_outputs([Output(output, kinds.WORD_VECTORS)], crawl)
+    plan(crawl).say()
     words, shares = _vocabulary(crawl)
     if len(words) < FUNCTION_WORDS + DIMENSIONS:
         raise InputError(f"the crawl has {len(words):,} different words, which is too few to learn vectors from")
@@ -110,7 +114,7 @@ def _meetings(stream: np.ndarray, documents: np.ndarray, words: int, neighbours:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Learn word vectors for `monoseme discriminate` from a crawl.")
-    parser.add_argument("--crawl", nargs="+", required=True, metavar="GLOB", help="the documents")
+    parser.add_argument("--crawl", nargs="+", action="extend", required=True, metavar="GLOB", help="the documents")
     parser.add_argument("--output", required=True, metavar="FILE", help="the .npz file to write")
     try:
         learn(**vars(parser.parse_args()))

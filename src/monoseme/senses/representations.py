@@ -11,6 +11,7 @@ from monoseme.senses.blend import blend, collocations, with_view
 from monoseme.senses.corpus import Context, Corpus
 from monoseme.senses.criteria import TINY, Matrix, squared_lengths, unit
 from monoseme.senses.embeddings import embed
+from monoseme.senses.evidence import GENERAL_WEIGHTS, WEIGHTS, Evidence
 from monoseme.senses.features import stop_mask
 from monoseme.senses.lexical import LEXICAL, Lexical, reduced
 from monoseme.senses.settings import Settings
@@ -27,37 +28,44 @@ class Representation(NamedTuple):
     rows: np.ndarray
     views: list[Matrix]
     reference: Callable[[], list[Matrix]]
+    weights: Evidence  # Of the vote that suits these views.
+    notes: list[str]  # What was guessed about the contexts.
 
 
 def represent(
     contexts: Sequence[Context], corpus: Corpus, source: Corpus, settings: Settings, rng: np.random.Generator
 ) -> Representation:
     """`corpus` is the words of the contexts, and `source` those of the text that features are chosen from."""
-    corpus = corpus.within(settings.scope)
+    corpus, notes = corpus.within(settings.scope), []
+    if settings.scope and not (corpus.distances == 0).any():
+        notes.append("scope has no effect, as no context has a head word: give a target")
     if settings.representation in LEXICAL:
         if settings.features == "target-co-occurrences" and not (source.distances == 0).any():
             raise InputError("target co-occurrences need a head word: give a target, or each context's start and end")
         lexical = LEXICAL[settings.representation](corpus, source.within(settings.scope), settings.rules)
         counts, basis = lexical = reduced(lexical, settings.svd, rng)
         rows, views = _featured([unit(lexical.vectors())])
-        return Representation(
-            rows, views, lambda: _featured([unit(Lexical(reference(counts, rng), basis).vectors())])[1]
-        )
 
-    views = _blended(corpus, settings)
+        def unstructured() -> list[Matrix]:
+            return _featured([unit(Lexical(reference(counts, rng), basis).vectors())])[1]
+
+        return Representation(rows, views, unstructured, GENERAL_WEIGHTS, notes)
+
+    views = _blended(corpus, settings, notes)
     if settings.representation == "embeddings":
         views = with_view(views, embed(contexts, settings.model), MODEL_SHARE)
     rows, views = _featured(views)
-    return Representation(rows, views, lambda: _featured([reference(view, rng) for view in views])[1])
+    return Representation(rows, views, lambda: _featured([reference(view, rng) for view in views])[1], WEIGHTS, notes)
 
 
-def _blended(corpus: Corpus, settings: Settings) -> list[Matrix]:
+def _blended(corpus: Corpus, settings: Settings, notes: list[str]) -> list[Matrix]:
     # Common words weigh next to nothing in the blend, so the English stop list would only lose a little signal.
     stopped = None if settings.stop_words == "english" else stop_mask(corpus, settings.stop_words)
     vectors = word_vectors.load(settings.word_vectors)
-    if vectors.coverage(corpus) >= LEAST_COVERAGE:
+    if (coverage := vectors.coverage(corpus)) >= LEAST_COVERAGE:
         views = blend(corpus, vectors, stopped)
     else:
+        notes.append(f"the word vectors know only {coverage:.0%} of the words, so contexts are compared by words alone")
         stopped = stop_mask(corpus, "auto") if stopped is None else stopped
         views = [unit(blend(corpus, word_vectors.NONE, stopped)[1])]
     return with_view(views, collocations(corpus), COLLOCATION_SHARE) if (corpus.distances == 1).any() else views

@@ -1,5 +1,6 @@
 """The choices that make up a method, the presets, and what is wrong with a combination."""
 
+import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
@@ -35,6 +36,8 @@ RANGES = {
     "n_labels": (0, 1_000),
 }
 _LEXICAL_ONLY = ("features", "window", "min_count", "stop_mode", "association", "min_score", "svd", "feature_texts")
+
+_LOG = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,26 @@ def resolve(preset: str, options: Mapping[str, Any]) -> Settings:
         )
     if settings.features == "unigrams" and settings.association != "frequency":
         raise InputError(f"{settings.association} tests pairs of words: choose bigrams or co-occurrences as features")
+    for name, why in _idle(settings, bool(options.get("curves"))).items():
+        if name in given and options[name] != getattr(PRESETS[preset], name):
+            _LOG.warning("%s has no effect %s", name, why)
     return settings
+
+
+def _idle(settings: Settings, curves: bool) -> dict[str, str]:
+    """The options that the others leave with nothing to do, and why."""
+    counted, single_words = settings.n_clusters is not None, settings.features == "unigrams"
+    reads_curve = curves or not (counted or settings.stopping == "ensemble")
+    rules = {
+        "stopping": (counted and not curves, "when n_clusters is given"),
+        "max_clusters": (counted and not curves, "when n_clusters is given"),
+        "references": (settings.stopping != "gap" or not reads_curve, "unless the stopping rule is gap"),
+        "criterion": (settings.clustering == "spectral" and not reads_curve, "on spectral clustering and its vote"),
+        "window": (single_words, "on unigrams"),
+        "stop_mode": (single_words, "on unigrams"),
+        "label_association": (not settings.n_labels, "when n_labels is 0"),
+    }
+    return {name: why for name, (idle, why) in rules.items() if idle}
 
 
 def _check(name: str, value: Any) -> None:

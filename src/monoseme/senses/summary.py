@@ -23,6 +23,7 @@ def as_text(found: ContextDiscriminator, senses: Sequence[str | None]) -> str:
         lines.append(f"{_counted(featureless, 'context')} without any feature: left in cluster {UNCLUSTERED}")
     if 0 < (headless := sum(context.start is None for context in found.contexts_)) < total:
         lines.append(f"{_counted(headless, 'context')} without a head word: used whole")
+    lines += [note[0].upper() + note[1:] for note in found.notes_]
     for number, label in enumerate(found.cluster_labels_):
         lines += ["", f"Cluster {number}: {_counted(label.size, 'context')} ({label.size / total:.0%})"]
         kinds = {"words": label.words, "descriptive": label.descriptive, "discriminating": label.discriminating}
@@ -44,6 +45,7 @@ def as_json(found: ContextDiscriminator, ids: Sequence[str], senses: Sequence[st
         "criterion": found.criterion_curve_,
         "stopping": {name: verdict._asdict() for name, verdict in found.verdicts_.items()},
         "agreement": scores and scores._asdict(),
+        "notes": found.notes_,
     }
     return orjson.dumps(summary, lambda array: array.tolist(), orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 

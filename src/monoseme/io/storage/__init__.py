@@ -131,11 +131,6 @@ def staging_folder(folder: str) -> str:
 def publish(staging: str, folder: str, names: Iterable[str]) -> None:
     """Move the named files from `staging` into `folder`, one by one. A runner may repeat the call."""
     for name in names:
-        if not is_file(join(staging, name)) and (files := find(join(staging, name))):
-            remove(join(folder, name))
-            for file in files:
-                move(file.path, join(folder, name, os.path.basename(file.path)))
-            continue
         move(join(staging, name), join(folder, name))
     remove(staging)
 

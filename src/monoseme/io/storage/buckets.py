@@ -65,11 +65,20 @@ class Buckets(ABC):
             return float(self.fs.modified(path).timestamp())
 
     def open_file(self, path: str) -> pa.NativeFile:
-        info = self._file_info(path)
+        self._split(path)
         with self._plain_errors(path):
-            options = {"block_size": FIRST_READ, "cache_options": {"max_prefetch_size": LARGEST_READ}}
-            file = self.fs.open(path, "rb", cache_type="adaptive", **options, **self._pinned(info))
-        file.read = self._plain_errors(path)(file.read)
+            file = self.fs.open(path, "rb", block_size=FIRST_READ, cache_type="readahead")
+            if file.details["type"] != "file":
+                raise FileNotFoundError(path)
+        file.generation = file.details.get("generation")  # Keep to one revision, as s3fs does by itself.
+        fetch = self._plain_errors(path)(file.cache.fetcher)
+
+        def fetch_ever_more(start: int, end: int) -> bytes:
+            reading_on = start == file.cache.end
+            file.cache.blocksize = min(2 * file.cache.blocksize, LARGEST_READ) if reading_on else FIRST_READ
+            return fetch(start, end)
+
+        file.cache.fetcher = fetch_ever_more
         return pa.PythonFile(file, mode="r")
 
     @abstractmethod
@@ -107,10 +116,6 @@ class Buckets(ABC):
 
     @abstractmethod
     def _revision(self, info: Info) -> str: ...
-
-    @abstractmethod
-    def _pinned(self, info: Info) -> dict[str, Any]:
-        """The options that keep an open file to one revision."""
 
     @abstractmethod
     def _put_if(self, draft: str, path: str, revision: str | None) -> None: ...
@@ -197,9 +202,6 @@ class Gcs(Buckets):
     def _revision(self, info: Info) -> str:
         return str(info["generation"])
 
-    def _pinned(self, info: Info) -> dict[str, Any]:
-        return {"generation": info["generation"]}
-
     def _put_if(self, draft: str, path: str, revision: str | None) -> None:
         self.fs.put_file(draft, path, if_generation_match=int(revision or 0))
 
@@ -220,9 +222,6 @@ class S3(Buckets):
 
     def _revision(self, info: Info) -> str:
         return str(info["ETag"])
-
-    def _pinned(self, info: Info) -> dict[str, Any]:
-        return {}  # s3fs sees to it.
 
     def _put_if(self, draft: str, path: str, revision: str | None) -> None:
         condition = {"IfMatch": revision} if revision else {"IfNoneMatch": "*"}

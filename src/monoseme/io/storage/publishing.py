@@ -77,6 +77,15 @@ class Publication:
                 )
                 storage.remove(self.staging)
 
+    @contextmanager
+    def discarded_on_failure(self) -> Iterator[None]:
+        """For a launcher. An interrupt leaves the files to the next run, since a cluster may still be writing them."""
+        try:
+            yield
+        except InputError:
+            self.discard()
+            raise
+
     def staged_parts(self) -> list[str]:
         """The parts that have yet to be given to `place`. Workers may share that out before `commit`."""
         return self._parts(self.staging) if self._is_next() else []

@@ -139,7 +139,7 @@ def sample_contexts(
     sampler = Sampler(keyword_keys(keywords), size, scope, seed)
 
     def candidates() -> Iterable[pa.Table]:
-        for piece in tqdm(plan(crawl, text_unit), "Sampling", unit=" pieces", leave=False, delay=2, disable=None):
+        for piece in tqdm(plan(crawl, text_unit).say(), "Sampling", unit=" pieces", leave=False, delay=2, disable=None):
             for documents in read_documents(piece, Counter() if counters is None else counters):
                 sampler.add(documents)
                 if sampler.full:

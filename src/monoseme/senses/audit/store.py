@@ -46,8 +46,8 @@ def write_senses(senses: pa.Table, folder: str, partition: int) -> None:
         pq.write_table(senses.replace_schema_metadata(versions.stamp("audit")), file, compression="zstd")
 
 
-def write_manifest(folder: str, counters: Mapping[str, int], options: Mapping[str, Any]) -> None:
-    publishing.write_manifest(folder, AUDIT, "audit", {"counters": dict(sorted(counters.items())), "options": options})
+def write_manifest(folder: str, counters: Mapping[str, int], about: Mapping[str, Any]) -> None:
+    publishing.write_manifest(folder, AUDIT, "audit", {"counters": dict(sorted(counters.items())), **about})
 
 
 def read_manifest(folder: str) -> dict[str, Any]:

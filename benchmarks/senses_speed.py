@@ -8,6 +8,7 @@ import json
 import random
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +21,10 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from threadpoolctl import threadpool_limits
 
 from monoseme.senses import Context
+from monoseme.senses.clustering import cluster
 from monoseme.senses.corpus import Corpus
 from monoseme.senses.criteria import unit
-from monoseme.senses.ensemble import MAX_SENSES, find_senses
+from monoseme.senses.ensemble import MAX_SENSES
 from monoseme.senses.representations import represent
 from monoseme.senses.settings import Settings
 
@@ -51,8 +53,10 @@ def sweep(vectors):
     return max(fits, key=lambda labels: silhouette_score(vectors, labels))
 
 
-def ours(views):
-    return find_senses(views).labels
+def ours(views, blend):
+    """As in the product, the senses are counted in the blend, whatever vectors are clustered."""
+    rng = np.random.default_rng(0)
+    return cluster(views, list, Settings(), rng, blend=None if views is blend else blend).labels
 
 
 def timed(function, argument, rounds):
@@ -76,7 +80,7 @@ def compare(source, size):
         topics = unit(views[0])
         kinds |= {f"topics, {topics.shape[1]} dense": ([topics], topics), "the default blend": (views, joined)}
     for kind, (own, same) in kinds.items():
-        mine, labels = timed(ours, own, 5)
+        mine, labels = timed(partial(ours, blend=views), own, 5)
         theirs, others = timed(sweep, same, 3 if size <= QUICK else 1)
         aris = (f"{adjusted_rand_score(senses, found):.2f}" for found in (labels, others))
         yield f"{size:,}", kind, f"{mine:.3f}", f"{theirs:.3f}", f"{theirs / mine:.1f}", *aris

@@ -25,7 +25,7 @@ FOLDS = 10
 def measure(one):
     """The evidence for each k and the scores that it would reach. A set too small for a k has NaN there."""
     rng, corpus = np.random.default_rng(0), Corpus.of(one.contexts)
-    rows, views, _ = represent(one.contexts, corpus, corpus, Settings(), rng)
+    rows, views, *_ = represent(one.contexts, corpus, corpus, Settings(), rng)
     candidates, labels = Candidates(views, MAX_SENSES, rng), np.full(corpus.size, -1)
     table = np.full((MAX_SENSES, len(Evidence._fields) + 3), np.nan)
     for k, evidence in enumerate(candidates.evidence(), 1):

@@ -66,7 +66,8 @@ def audit(pipeline: beam.Pipeline, config: AuditConfig, publication: Publication
     senses = samples | FindSenses(config.min_contexts, config.word_vectors)
     parts = senses | "Write" >> beam.Map(_write, publication.staging) | "Parts" >> beam.CombineGlobally(sum)
 
-    counters = accounted(parts, pipeline | "SetAside" >> beam.Create(set_aside.items())) | SumCounters()
+    left_out = pipeline | "SetAside" >> beam.Create(set_aside.items())
+    counters = (senses, accounted(left_out, left_out)) | SumCounters()
     manifest = beam.Map(_write_manifest, AsDict(counters), publication.staging, config, notes(documents).guesses)
     parts | "Manifest" >> manifest | Publish(publication)
 

@@ -97,3 +97,21 @@ def test_degenerate_contexts_get_a_sensible_answer(preset):
 def test_what_cannot_be_clustered_gets_a_message(options, contexts, message):
     with pytest.raises(InputError, match=message):
         ContextDiscriminator(**options).fit(contexts)
+
+
+@pytest.mark.parametrize("options", [{}, {"svd": 20}])
+def test_lsa_finds_clear_senses_under_words_that_all_contexts_share(options):
+    texts = [f"Officials said on Monday that {text}, according to a report." for text in TEXTS]
+    found = ContextDiscriminator(target="java", representation="lsa", **options).fit(texts)
+    assert found.n_clusters_ == 3
+    assert adjusted_rand_score(TOPICS, found.labels_) > 0.9
+
+
+def test_what_is_guessed_is_noted_and_an_idle_option_is_named(caplog):
+    foreign = [" ".join(f"{word}xq" for word in text.split()) for text in TEXTS]
+    found = ContextDiscriminator(3, scope=5, max_clusters=4, criterion="h2").fit(foreign)
+    assert [note.partition(",")[0] for note in found.notes_] == [
+        "scope has no effect",
+        "the word vectors know only 0% of the words",
+    ]
+    assert [message.split()[0] for message in caplog.messages] == ["max_clusters", "criterion"]

@@ -11,7 +11,6 @@ from tqdm import tqdm
 from monoseme.senses.agglomerative import agglomerate
 from monoseme.senses.criteria import Matrix, measure, unit_rows
 from monoseme.senses.ensemble import Candidates, find_senses
-from monoseme.senses.evidence import GENERAL_WEIGHTS, Evidence
 from monoseme.senses.partitional import bisections, direct
 from monoseme.senses.settings import Settings
 from monoseme.senses.stopping import PK_RULES, Verdict, flat_steps, gap, until_flat
@@ -33,18 +32,19 @@ def cluster(
     settings: Settings,
     rng: np.random.Generator,
     curves: bool = False,
-    weights: Evidence = GENERAL_WEIGHTS,
+    blend: Views | None = None,
 ) -> Clustering:
     """Cluster rows that are not zero. `reference` makes views without structure, for the Gap statistic.
 
     The criterion curve and the PK verdicts come with any rule that reads the curve, and otherwise only with `curves`.
+    If a `blend` of the same contexts is given, the ensemble counts the senses in that.
     """
     k, verdicts, curve = settings.n_clusters, {}, np.empty(0)
     labels = None
     if k is None and settings.stopping == "ensemble":
-        senses = find_senses(views, settings.max_clusters, rng, weights)
+        senses = find_senses(blend or views, min(settings.max_clusters, views[0].shape[0]), rng)
         k, verdicts["ensemble"] = senses.k, Verdict(senses.k, senses.scores)
-        labels = senses.labels if settings.clustering == "spectral" else None
+        labels = senses.labels if settings.clustering == "spectral" and not blend else None
     if labels is None and k is not None:
         labels = next(_partitions(views, [k], settings, rng))
     if labels is None or curves:

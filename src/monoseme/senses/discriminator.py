@@ -141,7 +141,7 @@ class ContextDiscriminator(ClusterMixin, BaseEstimator):
             raise InputError(f"no context holds the target {self.target!r}")
         corpus = Corpus.of(contexts)
         source = corpus if settings.feature_texts is None else Corpus.of(self._headed(settings.feature_texts))
-        rows, views, reference, weights, notes = represent(contexts, corpus, source, settings, rng)
+        rows, views, reference, blend, notes = represent(contexts, corpus, source, settings, rng)
 
         labels, typicality = np.full(len(contexts), UNCLUSTERED), np.zeros(len(contexts))
         found = Clustering(np.zeros(len(rows), np.int64), np.empty(0), {})
@@ -152,7 +152,7 @@ class ContextDiscriminator(ClusterMixin, BaseEstimator):
         elif (settings.n_clusters or 1) > len(rows):
             raise InputError(f"{settings.n_clusters} clusters were asked of {len(rows)} contexts that have a feature")
         else:
-            found = cluster(views, reference, settings, rng, self.curves, weights)
+            found = cluster(views, reference, settings, rng, self.curves, blend)
             labels[rows] = _by_size(found.labels)
             typicality[rows] = affinities(views, centres(views, labels[rows]))[np.arange(len(rows)), labels[rows]]
 

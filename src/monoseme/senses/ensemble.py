@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monoseme.senses.criteria import Matrix, composites, dot_products, unit
-from monoseme.senses.evidence import GENERAL_WEIGHTS, Evidence, gather
+from monoseme.senses.evidence import WEIGHTS, gather
 from monoseme.senses.spectral import Spectrum
 
 MAX_SENSES = 10
@@ -62,18 +62,13 @@ class Candidates:
         return gather(self._spectrum, self._similarities, [self._partition(k) for k in counts])
 
 
-def find_senses(
-    views: Sequence[Matrix],
-    most: int = MAX_SENSES,
-    seed: int | np.random.Generator = 0,
-    weights: Evidence = GENERAL_WEIGHTS,
-) -> Senses:
+def find_senses(views: Sequence[Matrix], most: int = MAX_SENSES, seed: int | np.random.Generator = 0) -> Senses:
     """Cluster contexts into the number of senses, from 1 to `most`, that the evidence favours.
 
-    `views` are `[unit(vectors)]` for any vectors. Those from `blend` have `weights` of their own.
+    `views` come from `blend`, to which the vote was fitted.
     """
     candidates = Candidates(views, most, np.random.default_rng(seed))
-    scores = candidates.evidence() @ weights
+    scores = candidates.evidence() @ WEIGHTS
     k = int(scores.argmax()) + 1
     return Senses(candidates.labels(k), k, scores)
 

@@ -26,7 +26,6 @@ class Evidence(NamedTuple):
     overlap_by_size: float = 0  # That times the log of n / USUAL_SIZE: it says more where the graph is small.
     smallest: float = 0  # The logarithm of the smallest cluster's size.
     log_k: float = 0
-    most_overlap: float = 0  # The overlap of the two clusters that are most alike.
 
 
 # Fitted by benchmarks/senses_weights.py.
@@ -44,9 +43,6 @@ WEIGHTS = Evidence(
 )
 
 
-GENERAL_WEIGHTS = WEIGHTS
-
-
 def gather(spectrum: Spectrum, similarities: np.ndarray, partitions: Sequence[np.ndarray]) -> np.ndarray:
     """A row of `Evidence` for each of the partitions into 1, 2, ... clusters."""
     members = np.vstack([labels == np.arange(k)[:, None] for k, labels in enumerate(partitions, 1)]).astype(np.float32)
@@ -62,8 +58,7 @@ def gather(spectrum: Spectrum, similarities: np.ndarray, partitions: Sequence[np
         cohesion = np.sqrt(np.maximum(means.diagonal()[own], LEAST_COHESION))
         pairs = ~np.eye(k, dtype=bool)
         between = means[own, own][pairs]
-        overlaps = (between / np.outer(cohesion, cohesion)[pairs]).clip(-1, 1)
-        overlap = overlaps.mean()
+        overlap = (between / np.outer(cohesion, cohesion)[pairs]).clip(-1, 1).mean()
         rows.append(
             Evidence(
                 single=0,
@@ -76,7 +71,6 @@ def gather(spectrum: Spectrum, similarities: np.ndarray, partitions: Sequence[np
                 overlap_by_size=overlap * np.log(min(len(similarities), LARGE_SIZE) / USUAL_SIZE),
                 smallest=np.log(sizes[own].min()),
                 log_k=np.log(k),
-                most_overlap=overlaps.max(),
             )
         )
     return np.array(rows)

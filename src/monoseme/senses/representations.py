@@ -11,7 +11,6 @@ from monoseme.senses.blend import blend, collocations, with_view
 from monoseme.senses.corpus import Context, Corpus
 from monoseme.senses.criteria import TINY, Matrix, squared_lengths, unit
 from monoseme.senses.embeddings import embed
-from monoseme.senses.evidence import GENERAL_WEIGHTS, WEIGHTS, Evidence
 from monoseme.senses.features import stop_mask
 from monoseme.senses.lexical import LEXICAL, Lexical, reduced
 from monoseme.senses.settings import Settings
@@ -28,7 +27,7 @@ class Representation(NamedTuple):
     rows: np.ndarray
     views: list[Matrix]
     reference: Callable[[], list[Matrix]]
-    weights: Evidence  # Of the vote that suits these views.
+    blend: list[Matrix] | None  # For the vote on the number of senses, if the views themselves are not a blend.
     notes: list[str]  # What was guessed about the contexts.
 
 
@@ -49,13 +48,18 @@ def represent(
         def unstructured() -> list[Matrix]:
             return _featured([unit(Lexical(reference(counts, rng), basis).vectors())])[1]
 
-        return Representation(rows, views, unstructured, GENERAL_WEIGHTS, notes)
+        voters = None
+        if settings.stopping == "ensemble" and settings.n_clusters is None:
+            # The vote was fitted to the blend. On counts, whose contexts all look alike, it would often answer "one".
+            voting_rows, voters = _featured(_blended(corpus, settings, notes))
+            voters = voters if len(voting_rows) else None
+        return Representation(rows, views, unstructured, voters, notes)
 
     views = _blended(corpus, settings, notes)
     if settings.representation == "embeddings":
         views = with_view(views, embed(contexts, settings.model), MODEL_SHARE)
     rows, views = _featured(views)
-    return Representation(rows, views, lambda: _featured([reference(view, rng) for view in views])[1], WEIGHTS, notes)
+    return Representation(rows, views, lambda: _featured([reference(view, rng) for view in views])[1], None, notes)
 
 
 def _blended(corpus: Corpus, settings: Settings, notes: list[str]) -> list[Matrix]:
@@ -65,7 +69,9 @@ def _blended(corpus: Corpus, settings: Settings, notes: list[str]) -> list[Matri
     if (coverage := vectors.coverage(corpus)) >= LEAST_COVERAGE:
         views = blend(corpus, vectors, stopped)
     else:
-        notes.append(f"the word vectors know only {coverage:.0%} of the words, so contexts are compared by words alone")
+        notes.append(
+            f"the word vectors know only {coverage:.0%} of the words, so the blend compares contexts by words alone"
+        )
         stopped = stop_mask(corpus, "auto") if stopped is None else stopped
         views = [unit(blend(corpus, word_vectors.NONE, stopped)[1])]
     return with_view(views, collocations(corpus), COLLOCATION_SHARE) if (corpus.distances == 1).any() else views

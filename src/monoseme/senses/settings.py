@@ -100,9 +100,9 @@ def resolve(preset: str, options: Mapping[str, Any]) -> Settings:
         given.setdefault("features", "bigrams")
     settings = replace(PRESETS[preset], **given)
 
-    misplaced = (
-        [name for name in ("word_vectors", "model") if name in given] if settings.representation in LEXICAL else lexical
-    )
+    votes = settings.stopping == "ensemble" and settings.n_clusters is None  # On the blend, by word vectors.
+    unused = ("model",) if votes else ("word_vectors", "model")
+    misplaced = [name for name in unused if name in given] if settings.representation in LEXICAL else lexical
     if "model" in given and settings.representation == "blend":
         misplaced = ["model"]
     if misplaced:

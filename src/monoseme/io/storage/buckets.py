@@ -75,7 +75,7 @@ class Buckets(ABC):
 
         def fetch_ever_more(start: int, end: int) -> bytes:
             reading_on = start == file.cache.end
-            file.cache.blocksize = min(2 * file.cache.blocksize, LARGEST_READ) if reading_on else FIRST_READ
+            file.cache.blocksize = min(4 * file.cache.blocksize, LARGEST_READ) if reading_on else FIRST_READ
             return fetch(start, end)
 
         file.cache.fetcher = fetch_ever_more

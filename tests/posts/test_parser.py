@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from resiliparse.extract.html2text import extract_plain_text
 
 from monoseme import Tagger
-from monoseme.io.posts.bulky import slim
+from monoseme.io.posts.bulky import SLIMMERS
 from monoseme.io.posts.exports import ENVELOPES, EXPORTS
-from monoseme.io.posts.fields import FIELDS, LISTS, as_time, html_text
+from monoseme.io.posts.fields import LISTS, as_time, html_text
 from monoseme.io.posts.jetstream import V2
 from monoseme.io.posts.model import Messages, Post, Retraction
 from monoseme.io.posts.parser import PostParser, total
@@ -262,7 +262,7 @@ STATUS = toot("", reblog=toot("<p>Nokia</p>", language="en"), account={"id": "9"
 )
 def test_parsing_a_part_of_a_large_object_gives_what_the_whole_does(message, is_slimmed):
     data = json.dumps(message).encode()
-    assert (slim(data) is not None) == is_slimmed
+    assert any(slim(data) for slim in SLIMMERS) == is_slimmed
     part, whole = (PostParser().parse_batch(Messages([value], "a")) for value in (data, message))
     assert part == whole
     assert part.posts
@@ -285,14 +285,18 @@ def test_a_status_has_the_words_that_an_html_parser_finds(paragraphs):
     assert html_text(markup).split() == extract_plain_text(markup).split()
 
 
+def test_objects_that_differ_only_in_unread_keys_are_worked_out_once():
+    parser = PostParser()
+    assert parser.fields(["text", "a"]) is parser.fields(["b", "text", "c"]) is not parser.fields(["text", "ID"])
+
+
 def test_a_parser_that_has_been_used_can_be_sent_to_workers():
     parser = PostParser({"id": "a.b"})
     parser.parse(b'{"text": "Hi", "a": {"b": 1}}')
     assert pickle.loads(pickle.dumps(parser)) == parser
 
 
-PATHS = [getattr(export, name) for export in EXPORTS for name in ("marks", "only", "replies", *FIELDS[1:])]
-PATHS += [part for export in EXPORTS for part in export.text + export.attachments] + [it[0] for it in ENVELOPES]
+PATHS = [path for export in EXPORTS for path in export.paths()] + [marks for marks, *_ in ENVELOPES]
 KEYS = sorted({*re.split(r"[ .|]", " ".join(PATHS)), *LISTS, "collection", "operation", "facets", "list", "active"})
 WORDS = st.sampled_from(["update", "create", "retweeted", "app.bsky.feed.post", V2, "Nokia", "<p>", "1e999", "²" * 9])
 VALUES = st.recursive(

@@ -164,8 +164,12 @@ def test_parquet_lists_stay_lists(tag, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("field", ["id", "time", "thread", "language", "author"])
-@pytest.mark.parametrize(("name", "content"), [("posts.jsonl", LINES), ("posts.csv", CSV)], ids=["json", "csv"])
+@pytest.mark.parametrize("field", ["id", "time", "thread", "language", "author", "posts"])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("posts.jsonl", LINES), ("posts.csv", CSV), ("posts.json", json.dumps(POSTS))],
+    ids=["lines", "csv", "document"],
+)
 def test_a_field_that_no_post_has_is_an_error(tag, tmp_path, field, name, content):
     (tmp_path / name).write_text(content)
     tag("--input", tmp_path / name, f"--{field}-field", "nowhere", "--output", tmp_path / "out", status=2)

@@ -18,7 +18,7 @@ def describe(counts: Counter[str]) -> str:
         parts.append(f"{total(counts, kind):,} {noun}" + (f" ({reasons})" if reasons else ""))
     line = f"{counts['posts.read']:,} posts: {', '.join(parts)}"
     if counts["posts.bad_time"]:
-        line += f"; {counts['posts.bad_time']:,} times could not be read"
+        line += f"; {counts['posts.bad_time']:,} times could not be read (see --time-field and --day-first)"
     if counts["posts.skipped.language"] > counts["posts.tagged"]:
         line += "; --language any keeps all languages"
     return "; ".join([line, *_absent(counts, ("text", "keep"))])

@@ -1,4 +1,7 @@
-"""Parsing only the fields that are read from a tweet or a Mastodon status, which are a tenth of its JSON."""
+"""Parsing only the fields that are read from a tweet or a Mastodon status, which are a tenth of its JSON.
+
+Each function gives a message without the rest, or None if it is not as that API sends it.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -6,55 +9,65 @@ from functools import cache
 from typing import Any, TypedDict
 
 from monoseme.io.posts.exports import STATUS, TWEET
-from monoseme.io.posts.fields import FIELDS
 
 BULKY_BYTES = 1000  # Shorter messages gain nothing.
-_OF_EVENTS = (
-    "edited_at",
-    "edit_history_tweet_ids",
-    "edit_history",
+
+_OF_A_STATUS = (*STATUS.paths(attachments=False), "edited_at", "event", "payload")
+_OF_A_TWEET = (
+    *TWEET.paths(attachments=False),
     *(f"{original}.{path}" for original in ("retweeted_status", "referenced_tweets") for path in TWEET.text[0].split()),
-    "referenced_tweets.type",
-    "referenced_tweets.id",
+    *("referenced_tweets.type", "referenced_tweets.id", "edit_history"),
 )
-_MARKS = frozenset(("spoiler_text", "id_str", "conversation_id", "edit_history_tweet_ids"))
+_OF_TWEETS = [f"{page}{path}" for page in ("", "data.", "statuses.", "includes.tweets.") for path in _OF_A_TWEET]
+_TWEET_MARKS = frozenset(("id_str", "conversation_id", "edit_history_tweet_ids"))
 
 
-def slim(message: bytes | str) -> dict | None:
-    """The message without what no reader looks at, or None if it is not as one of those APIs sends it."""
-    try:
-        value = _decoder()(message)
-    except (ValueError, RecursionError):
-        return None
-    if "created_at" in value:
-        return value if _is_post(value) else None
-    if "event" in value and type(payload := value.get("payload")) is str:
-        return (status := slim(payload)) and {"event": value["event"], "payload": status}
+def slim_status(message: bytes | str) -> dict | None:
+    value = _decoded(_status_decoder(), message)
+    if "spoiler_text" in value and "content" in value:
+        return value
+    if value.keys() == {"event", "payload"} and type(value["payload"]) is str:
+        return (status := slim_status(value["payload"])) and value | {"payload": status}
+    return None
+
+
+def slim_tweets(message: bytes | str) -> dict | None:
+    value = _decoded(_tweets_decoder(), message)
     posts = value.get("data") or value.get("statuses")
-    is_page = posts and value.keys() <= {"data", "statuses", "includes"}
-    return value if is_page and all(map(_is_post, posts if type(posts) is list else [posts])) else None
+    if not (posts and value.keys() <= {"data", "statuses", "includes"}):
+        return value if _is_tweet(value) else None
+    return value if (all(map(_is_tweet, posts)) if type(posts) is list else _is_tweet(posts)) else None
 
 
-def _is_post(item: Any) -> bool:
-    is_marked = type(item) is dict and "created_at" in item and not _MARKS.isdisjoint(item)
-    return is_marked and ("text" in item or "full_text" in item or ("content" in item and "spoiler_text" in item))
+SLIMMERS = (slim_status, slim_tweets)
 
 
-@cache
-def _decoder() -> Callable[[bytes | str], dict]:
+def _is_tweet(item: Any) -> bool:
+    is_marked = type(item) is dict and "created_at" in item and not _TWEET_MARKS.isdisjoint(item)
+    return is_marked and ("text" in item or "full_text" in item)
+
+
+def _decoded(decode: Callable[[bytes | str], dict], message: bytes | str) -> dict:
+    try:
+        return decode(message)
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _decoder(paths: Iterable[str]) -> Callable[[bytes | str], dict]:
     import msgspec
 
-    named = [part for it in (STATUS, TWEET) for part in (*it.text, *(getattr(it, name) for name in FIELDS[1:]))]
-    paths = [*" ".join(named).split(), *_OF_EVENTS]
-    within = [f"{page}{path}" for page in ("", "data.", "statuses.", "includes.tweets.") for path in paths]
-    return msgspec.json.Decoder(_object_type([*within, "event", "payload"])).decode
+    return msgspec.json.Decoder(_object_type(paths)).decode
+
+
+_status_decoder, _tweets_decoder = cache(lambda: _decoder(_OF_A_STATUS)), cache(lambda: _decoder(_OF_TWEETS))
 
 
 def _object_type(paths: Iterable[str]) -> Any:
     """The type of an object that has these paths and nothing else."""
-    inner = defaultdict(list)
+    inner: dict[str, list[str]] = defaultdict(list)
     for key, _, rest in (path.partition(".") for path in paths):
         inner[key] += [rest] if rest else []
     nested = {key: _object_type(rests) for key, rests in inner.items() if rests}
-    types = dict.fromkeys(inner, Any) | {key: it | list[it] | str | int | None for key, it in nested.items()}  # type: ignore[valid-type]
-    return TypedDict("Object", types, total=False)  # type: ignore[operator]
+    types: dict[str, Any] = {key: it | list[it] | str | int | None for key, it in nested.items()}  # type: ignore[valid-type]
+    return TypedDict("Object", dict.fromkeys(inner, Any) | types, total=False)  # type: ignore[operator]

@@ -21,7 +21,7 @@ BETWEEN_PARTS = "\n\n"  # No keyword matches across a blank line.
 LISTS = (
     *("data", "statuses", "tweets", "tweet", "noteTweet", "posts", "post", "feed", "thread", "replies", "records"),
     *("orderedItems", "children", "messages", "message", "channel_post", "comments", "items", "results", "hits"),
-    *("_source", "value"),
+    *("_source", "value", "payload"),
 )
 
 _BREAK = re.compile(r"<(?:(br\b[^<>]*|/li)>|/p>\s*<p>|/?(?:p|blockquote|pre|h\d)>)")  # Group 1 is a line's.
@@ -63,6 +63,11 @@ class Export:
     replies: str = ""
     only: str = ""
     read: Callable[[dict, "Fields"], list[Outcome]] | None = None
+
+    def paths(self, attachments: bool = True) -> list[str]:
+        """All that it names."""
+        named = [self.marks, self.only, self.replies, *self.text, *self.attachments * attachments]
+        return " ".join([*named, *(getattr(self, name) for name in FIELDS[1:])]).replace("|", " ").split()
 
 
 class Fields:

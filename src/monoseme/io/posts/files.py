@@ -19,12 +19,12 @@ from monoseme.io.lines import WIDE_MARK, whole_records
 from monoseme.io.posts.exports import USUAL
 from monoseme.io.posts.fields import FIELDS
 from monoseme.io.posts.model import Messages, Places, Post, Reject
-from monoseme.io.posts.parser import PostParser
+from monoseme.io.posts.parser import LISTED, PostParser
 from monoseme.io.storage.ownership import STANDARD
 from monoseme.io.streams import MAGIC
 
 FORMS = ("auto", "json", "text", "table")
-MAX_DOCUMENT_BYTES = 512 << 20  # Years of one account's archive.
+MAX_DOCUMENT_BYTES = 256 << 20  # Years of one account's archive.
 BLOCK_BYTES = 1 << 20
 BATCH = 2000  # A batch's objects then stay in the processor's cache.
 
@@ -71,7 +71,7 @@ class PostFiles:
             batches = _numbered(read_rows(source, self.parser, self._columns, lost), prefix, "auto")
         elif source.format == "json":
             objects = iter(self.parser.objects(source.document(MAX_DOCUMENT_BYTES)))
-            batches = _numbered(iter(lambda: list(islice(objects, BATCH)), []), prefix, "auto")
+            batches = _numbered(iter(lambda: list(islice(objects, BATCH)), []), prefix, LISTED)
         elif source.format in ("jsonl", "text", "blank"):
             batches = _lines(source.blocks(lost, block_bytes=BLOCK_BYTES), source.format, prefix)
         else:

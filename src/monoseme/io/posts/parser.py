@@ -13,7 +13,7 @@ import orjson
 from monoseme.core.errors import InputError
 from monoseme.io.field_paths import getter
 from monoseme.io.json_text import BadJson, loads
-from monoseme.io.posts.bulky import BULKY_BYTES, slim
+from monoseme.io.posts.bulky import BULKY_BYTES, SLIMMERS
 from monoseme.io.posts.fields import FIELDS, Fields, language_codes
 from monoseme.io.posts.model import (
     MAX_ID_LENGTH,
@@ -30,6 +30,7 @@ from monoseme.io.posts.shapes import Shapes
 
 ANY_LANGUAGE = "any"
 OPTIONS = (*FIELDS, "posts")  # The last is where an object lists its posts.
+LISTED = "listed"  # The form of messages that `PostParser.objects` has taken out of a document.
 _LOOKS_LIKE_JSON = re.compile(rb'\s*(\{|\[\s*([{\["]|\]|$))')
 
 
@@ -96,15 +97,17 @@ class PostParser:
         """No message raises an error, and each gives a post or is counted."""
         batch, form = ParsedBatch(), messages.form
         posts, indices = batch.posts, batch.indices
-        unseen = {(name, path) for name, paths in self.given.items() for path in paths if name != "posts"}
+        unseen = {
+            (name, path) for name, paths in self.given.items() for path in paths if (name, form) != ("posts", LISTED)
+        }
         is_plain = not self.given
-        may_be_bulky = is_plain and not self.attachments and form != "text"
+        slimmers = list(SLIMMERS) if is_plain and not self.attachments and form != "text" else []
         for index, message in enumerate(messages.values):
-            if may_be_bulky and type(message) is bytes and BULKY_BYTES < len(message) <= MAX_MESSAGE_BYTES:
-                may_be_bulky = (value := slim(message)) is not None
-                value = value or _decode(message, form)
-            else:
-                value = _decode(message, form)
+            value = None
+            if slimmers and type(message) is bytes and BULKY_BYTES < len(message) <= MAX_MESSAGE_BYTES:
+                while slimmers and (value := slimmers[0](message)) is None:
+                    del slimmers[0]
+            value = value or _decode(message, form)
             # The project's own form is the commonest by far, and needs none of the searching below.
             if is_plain and type(value) is dict and len(value) == 2:
                 post_id, text = value.get("id"), value.get("text")
@@ -146,6 +149,9 @@ class PostParser:
 
     def objects(self, document: object) -> list[object]:
         """What a JSON document lists, as messages."""
+        for path in self.given.get("posts", ()):
+            if not any(isinstance(it, dict) and getter(path)(it) is not None for it in _as_list(document)):
+                raise InputError(f"the document has no {path!r}, which --posts-field names")
         return self._shapes.objects([document])
 
     def fields(self, keys: Collection[str]) -> Fields:
@@ -170,6 +176,8 @@ class PostParser:
                 if len(value) <= MAX_TEXT_LENGTH
                 else Reject("too_large")
             ]
+        if unseen and isinstance(value, dict):
+            unseen -= {(name, path) for name, path in unseen if name == "posts" and getter(path)(value) is not None}
         outcomes: list[Any] = []
         for item in shapes.objects([value]):
             is_object = isinstance(item, dict)
@@ -201,6 +209,10 @@ class PostParser:
 def total(counts: Counter[str], kind: str) -> int:
     """The sum over every reason of one kind, such as "posts.dead"."""
     return sum(count for name, count in counts.items() if name.startswith(f"{kind}."))
+
+
+def _as_list(value: object) -> list:
+    return value if isinstance(value, list) else [value]
 
 
 def _decode(message: object, form: str) -> Any:

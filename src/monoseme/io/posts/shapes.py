@@ -1,16 +1,20 @@
 """Telling by an object's keys how to read it. That is worked out once for each set of keys."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
+from monoseme.io.columns import plain_name
 from monoseme.io.field_paths import getter
 from monoseme.io.posts.exports import ENVELOPES, EXPORTS
-from monoseme.io.posts.fields import LISTS, Fields
+from monoseme.io.posts.fields import COLUMN_TIME, LISTS, Fields
 from monoseme.io.posts.model import Outcome, Reject
 
 MAX_NESTING = 100
 _MOST_KEY_CHARS = 1 << 20  # Of all the shapes that are remembered.
+_ANOTHER_KEY = ("?",)
 
 Contents = Callable[[dict], Iterable[object] | None]
 
@@ -34,6 +38,7 @@ class Shapes(dict[tuple, Shape]):
 
     def __init__(self, given: Mapping[str, Sequence[str]], attachments: bool, day_first: bool | None) -> None:
         self._given, self._attachments, self._day_first, self._chars = given, attachments, day_first, 0
+        self._names = _known_names() | _runs_of_keys([path for paths in given.values() for path in paths])
 
     def objects(self, values: Iterable[object], depth: int = 0) -> list[object]:
         """The objects that JSON values are, list or wrap, each of which may be a post."""
@@ -51,8 +56,19 @@ class Shapes(dict[tuple, Shape]):
                 found.append(value if isinstance(value, Outcome) else Reject("no_text"))
         return found
 
-    def __missing__(self, all_keys: tuple) -> Shape:
-        keys = dict.fromkeys(key for key in all_keys if isinstance(key, str)).keys()
+    def __missing__(self, keys: tuple) -> Shape:
+        """Objects with many optional keys have countless shapes, but differ little in the keys that matter."""
+        known = tuple(key for key in keys if isinstance(key, str) and plain_name(key) in self._names)
+        known += _ANOTHER_KEY * (len(known) < len(keys))
+        shape = self.get(known) or self._work_out(dict.fromkeys(known).keys())
+        self._chars += len(str(keys))
+        if self._chars > _MOST_KEY_CHARS:
+            self.clear()
+            self._chars = 0
+        self[keys] = self[known] = shape
+        return shape
+
+    def _work_out(self, keys: Collection[str]) -> Shape:
         choices = []
         for export in EXPORTS:
             if _fit(keys, export.marks, export.only):
@@ -60,15 +76,10 @@ class Shapes(dict[tuple, Shape]):
                 choices.append((holder, Fields(export, keys, self._given, self._attachments, self._day_first)))
                 if holder is None:
                     break
-        self._chars += sum(map(len, keys)) + len(all_keys)
-        if self._chars > _MOST_KEY_CHARS:
-            self.clear()
-            self._chars = 0
         contents = self._contents(Shape(choices), keys)
-        self[all_keys] = shape = Shape(choices, contents, None if contents or choices[0][0] else choices[0][1])
-        return shape
+        return Shape(choices, contents, None if contents or choices[0][0] else choices[0][1])
 
-    def _contents(self, shape: Shape, keys: Iterable[str]) -> Contents | None:
+    def _contents(self, shape: Shape, keys: Collection[str]) -> Contents | None:
         export = shape.choices[0][1].export
         for path in self._given.get("posts", ()):
             if re.split(r"[.\[]", path)[0] in keys:
@@ -98,7 +109,21 @@ class Shapes(dict[tuple, Shape]):
         return contents
 
 
-def _fit(keys: Iterable[str], marks: str, only: str) -> bool:
+@cache
+def _known_names() -> frozenset[str]:
+    marks = [mark for marks, only, _ in ENVELOPES for mark in f"{marks} {only}".split()]
+    return _runs_of_keys([*(path for export in EXPORTS for path in export.paths()), *marks, *LISTS, COLUMN_TIME])
+
+
+def _runs_of_keys(paths: Iterable[str]) -> frozenset[str]:
+    """Every name under which an object might hold the start of a path, or of what follows a page's part of it."""
+    split = [re.split(r"(?=[.\[])", path) for path in paths]
+    return frozenset(
+        plain_name(run) for keys in split for start in range(len(keys)) for run in accumulate(keys[start:])
+    )
+
+
+def _fit(keys: Collection[str], marks: str, only: str) -> bool:
     """Whether the keys have each mark, or one of its alternatives, and nothing beyond `only` if that is given."""
     has_marks = all(any(key in keys for key in mark.rstrip(".").split("|")) for mark in marks.split())
     return has_marks and (not only or (bool(keys) and set(keys) <= set(only.split())))

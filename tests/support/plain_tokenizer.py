@@ -13,15 +13,18 @@ CODES = {
     kind.PAUSE: ",", kind.OPEN_BRACKET: "(", kind.OPENER: '"', kind.APOSTROPHE: "'", kind.AMPERSAND: "&",
     kind.HASH: "#", kind.OTHER: "~",
 }  # fmt: skip
-# Below, "s" is the letter s and "S" its capital.
-POSSESSIVE = r"'[sS](?![aAsS9_])"
-LETTERS = r"[aAsS9_][aAsS9_mi]*"
+# Below, "s" is the letter s and "S" its capital, and "c" is an apostrophe that opens a contraction.
+CLITIC = r"(?:'[sS](?![aAsS9])|c[aA]+)"
+LETTERS = r"[aAsS9](?:_*[aAsS9]|[mi])*"
 WORD = re.compile(
     rf"C[Cmi]*|(?:[aAsS]\.(?=[aAsS](?![aAsS9_Cm])))*(?:[aAsS]{{1,2}}&(?=[aAsS]))?{LETTERS}"
-    rf"(?:(?:(?!{POSSESSIVE})'(?=[aAsS])|(?<=9)\.(?=9)){LETTERS})*"
+    rf"(?:(?:(?!{CLITIC})'(?=[aAsS])|(?<=9)\.(?=9)){LETTERS})*"
 )
-SHORTENED = "mr mrs ms dr prof st ste mt ft jr sr vs bros sen rep gov gen lt col rev"
+CONTRACTION = re.compile(r"(?<=[a-z]{2})(?<!we)['’](?=(?:ll|d|ve|re)(?![^\W_]))", re.IGNORECASE)
+SHORTENED = "mr mrs ms dr prof st ste mt ft jr sr vs bros sen rep gov gen lt col rev pres capt sgt"
 ABBREVIATIONS = SHORTENED.split()
+# The flags that this tokenizer gives. The others have tests of their own.
+FLAGS = (2 * flags.ABBREVIATION - 1) & ~(flags.ALL_CAPS | flags.INNER_CAPITAL | flags.NUMBER)
 
 
 class Word(NamedTuple):
@@ -32,13 +35,13 @@ class Word(NamedTuple):
 
 
 def characters(text):
-    """Each character with its place, an HTML escape being one character."""
-    for found in re.finditer(r"&(?:amp|lt|quot|nbsp|eacute|#39|#xE9);|.", text, re.DOTALL):
+    """Each character with its place, an HTML escape or a keycap being one character."""
+    for found in re.finditer(r"&(?:amp|lt|quot|nbsp|eacute|#39|#xE9);|\d\ufe0f?\u20e3|.", text, re.DOTALL):
         yield html.unescape(found[0]), found.start(), found.end()
 
 
 def code_of(character):
-    code = CODES[kind.kind_of(character)]
+    code = "*" if character in "*~" else CODES[kind.kind_of(character)] if len(character) == 1 else "~"
     return {"a": "s", "A": "S"}[code] if code in "aA" and kind.fold(character) == "s" else code
 
 
@@ -48,6 +51,8 @@ def spell(character):
 
 
 def gap_flags(gap, word_follows):
+    if not (word_follows and re.fullmatch("[*_]+", gap)):  # Markdown touches a word on one side only.
+        gap = re.sub("^[*_]+|[*_]+$" if word_follows else "^[*_]+", " ", gap)
     if gap == "-" and word_follows:
         return flags.HYPHEN
     marks = flags.BREAK if re.search("[^ nmi]", gap) else 0
@@ -61,20 +66,23 @@ def gap_flags(gap, word_follows):
 
 def tokenize(text):
     parts = list(characters(text))
-    codes, words, at, gap, carried = "".join(code_of(part[0]) for part in parts), [], 0, "nn", 0
+    codes = "".join("c" if CONTRACTION.match(text, start) else code_of(part) for part, start, _ in parts)
+    words, at, gap, carried = [], 0, "nn", 0
     while at < len(codes):
         joined = not gap_flags(gap, False) & flags.BREAK
-        found = WORD.match(codes, at) or (joined and re.compile(f"{POSSESSIVE}|&").match(codes, at))
+        found = WORD.match(codes, at) or re.compile(CLITIC + "(?!-)" * bool(gap) + "|&" * joined).match(codes, at)
         if not found:
             gap, at = gap + codes[at], at + 1
             continue
-        shape = found[0].rstrip("i")
+        shape = found[0].rstrip("i").replace("c", "'")
         end = at + len(shape)
         folded = "".join(spell(part[0]) for part in parts[at:end])
         initials = re.fullmatch(r"(?:[aAsS]\.)*[aAsS]", re.sub("[mi]", "", shape))
         folded = folded.replace(".", "") if re.match(r"[aAsS]\.", shape) else folded
         capital = (
-            words[-1].flags & flags.CAPITAL | flags.POSSESSIVE if shape[0] == "'" else bool(re.search("[AS]", shape))
+            (joined and words[-1].flags & flags.CAPITAL) | flags.POSSESSIVE
+            if shape[0] == "'"
+            else bool(re.search("[AS]", shape))
         )
         words.append(
             Word(folded, parts[at][1], parts[end - 1][2], carried | gap_flags(gap, shape[0] not in "'&") | capital)

@@ -97,8 +97,8 @@ def test_a_damaged_or_foreign_lexicon_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(InputError, match="damaged"):
         Tagger.load(path)
-    pq.write_table(lexicon_of(oslo=1.0).replace_schema_metadata({"tokenizer_version": "0"}), path)
-    with pytest.raises(InputError, match="tokenizer version 0"):
+    pq.write_table(lexicon_of(oslo=1.0).replace_schema_metadata({"tokenizer_version": "99"}), path)
+    with pytest.raises(InputError, match="tokenizer version 99"):
         Tagger.load(path)
     pq.write_table(lexicon_of(oslo=1.0).drop_columns("score"), path)
     with pytest.raises(InputError, match="no 'score' column"):

@@ -62,7 +62,8 @@ GAPS = [
     "/",
     "🎉",
 ]
-GAPS += ["&nbsp;", " &lt; ", "' "]
+GAPS += ["&nbsp;", " &lt; ", "' ", " **", "** ", " _", "__ ", " * ", " 1️⃣", " $", "+ "]
+WORDS += ["Nokia’ll", "Bob'd", "we're", "I'd", "l'iPhone"]
 prose = st.lists(st.tuples(st.sampled_from(WORDS), st.sampled_from(GAPS)).map("".join), max_size=12).map("".join)
 SHAPES = flags.ALL_CAPS | flags.INNER_CAPITAL | flags.NUMBER
 
@@ -85,7 +86,7 @@ def test_agrees_with_the_plain_tokenizer(texts):
             (
                 folded[t],
                 *(len(data[:at].decode()) for at in (tokens.starts[t], tokens.ends[t])),
-                int(tokens.flags[t]) & ~SHAPES,
+                int(tokens.flags[t]) & plain_tokenizer.FLAGS,
             )
             for t in range(first, last)
         ]
@@ -93,7 +94,12 @@ def test_agrees_with_the_plain_tokenizer(texts):
     assert list(tokens.hashes) == [word_hash(word) for word in folded]
 
 
-@given(st.lists(st.binary(max_size=12) | st.text("aA.:/@-&#;'s+$w9 \n東ﷺ", max_size=16).map(str.encode), max_size=8))
+@given(
+    st.lists(
+        st.binary(max_size=12) | st.text("aA.:/@-&#;'s+$w9 \n東ﷺ_*lr\ufe0f\u20e3", max_size=16).map(str.encode),
+        max_size=8,
+    )
+)
 @settings(max_examples=500)
 def test_any_bytes_give_ordered_tokens_inside_their_text(texts):
     bounds = np.cumsum([0, *map(len, texts)])
@@ -116,10 +122,27 @@ def test_any_bytes_give_ordered_tokens_inside_their_text(texts):
         ("ＮＯＫＩＡ Ⓝokia Nokia™", ["nokia"] * 3),
         ("हिन्दी भाषा", ["हिन्दी", "भाषा"]),
         ("a \ud83d b", ["a", "b"]),
+        ("share.google/x foo.blog/a münchen.de/b пример.рф/c a.dev:80/d b.app?q=e 10.0.0.1/f", []),
+        ("Node.js/React, done.Google/Apple", ["node", "js", "react", "done", "google", "apple"]),
+        ("u/nokia /r/nokia w/r/t R/GA", ["w", "r", "t", "r", "ga"]),
+        (":nokia: so:flag_fi::x: <:Nokia:123> 10:30:45 News:Nokia: a", ["so", "10", "30", "45", "news", "nokia", "a"]),
+        ("1️⃣a 2⃣b ℹ️c Ⓜ️d e3️⃣ Ⓜⓔ", ["a", "b", "c", "d", "e", "me"]),
+        ("_a_ __b c__ d_e _Bob's_ ___", ["a", "b", "c", "d_e", "bob", "'s"]),
+        (
+            "Nokia'll they'll I'd ma'am 's-Hertogenbosch",
+            ["nokia", "'ll", "they'll", "i'd", "ma'am", "s", "hertogenbosch"],
+        ),
     ],
 )
 def test_words(text, expected):
     assert words(text) == expected
+
+
+def test_handles_and_cashtags_are_marked():
+    tokens = tokenize(["@Nike_Running $KO $5 me@nike.com $$cash #a@b"])
+    marked = zip(tokens.words().to_pylist(), tokens.flags & (flags.HANDLE | flags.CASHTAG), strict=True)
+    expected = {"nike_running": flags.HANDLE, "ko": flags.CASHTAG, "b": flags.HANDLE}
+    assert {word: marks for word, marks in marked if marks} == expected
 
 
 def test_shapes():
@@ -135,10 +158,10 @@ def test_keys_ignore_spelling_but_not_word_order_or_boundaries():
     assert len({*same, *other}) == 4
 
 
-@given(st.lists(st.none() | prose, max_size=6), st.integers(0, 3), st.integers(1, 40))
+@given(st.lists(st.none() | prose | st.just("a\0b"), max_size=6), st.integers(0, 3), st.integers(1, 40))
 def test_every_kind_of_input_gives_the_same_bytes(texts, skip, size):
     expected = [text or "" for text in texts[skip:]]
     arrays = [pa.array(texts, kind)[skip:] for kind in (pa.string(), pa.large_string())]
-    for source in (texts[skip:], *arrays, pa.chunked_array([arrays[0][:1], arrays[0][1:]])):
+    for source in (texts[skip:], iter(texts[skip:]), *arrays, pa.chunked_array([arrays[0][:1], arrays[0][1:]])):
         chunks = in_chunks(as_texts(source), size)
         assert [text for chunk in chunks for text in chunk.to_arrow().to_pylist()] == expected

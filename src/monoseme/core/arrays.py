@@ -3,14 +3,15 @@
 `pa.array` and `to_numpy` would do much of this, but they import pandas, which takes longer than tagging a post.
 """
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
 Strings: TypeAlias = pa.Array | pa.ChunkedArray | Iterable[str | None]
 CHUNK_BYTES = 1 << 17
+JOINED = 256  # Strings are encoded so many at a time. One emoji widens them all, so more would be slower.
 
 
 class Texts(NamedTuple):
@@ -25,18 +26,22 @@ class Texts(NamedTuple):
 
 
 def as_texts(strings: Strings | Texts) -> Texts:
-    """View strings as one run of bytes. A null is an empty text, and a lone surrogate is one character."""
+    """View strings, or a data frame's column, as one run of bytes.
+
+    A missing value is an empty text, and a lone surrogate is one character.
+    """
     if isinstance(strings, Texts):
         return strings
     if isinstance(strings, str):
         raise TypeError("expected several texts, not one string")
+    if not isinstance(strings, pa.Array | pa.ChunkedArray):
+        if hasattr(type(strings), "columns"):
+            raise TypeError("expected one column of texts, not a table")
+        if not hasattr(strings, "__arrow_c_stream__") or str(getattr(strings, "dtype", "")) == "object":
+            return _encode(strings if isinstance(strings, list) else list(strings))
+        strings = pa.chunked_array(strings)
     if isinstance(strings, pa.ChunkedArray):
         strings = strings.chunk(0) if strings.num_chunks == 1 else strings.cast(pa.large_string()).combine_chunks()
-    if not isinstance(strings, pa.Array):
-        encoded = [b"" if text is None else text.encode("utf-8", "surrogatepass") for text in strings]
-        bounds = np.zeros(len(encoded) + 1, np.int64)
-        np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=bounds[1:])
-        return Texts(np.frombuffer(b"".join(encoded), np.uint8), bounds)
     if strings.type not in (pa.string(), pa.large_string()):
         strings = strings.cast(pa.large_string())
     if strings.null_count:
@@ -49,9 +54,41 @@ def as_texts(strings: Strings | Texts) -> Texts:
     return Texts(np.frombuffer(memoryview(data or b"").toreadonly(), np.uint8), bounds)
 
 
+def text_of(value: Any) -> str:
+    """A string itself, or an empty one for what data frames put in a gap: None, NaN and pandas' NA."""
+    if isinstance(value, str):
+        return value
+    is_nan = isinstance(value, float | np.floating) and np.isnan(value)
+    if value is None or is_nan or type(value).__name__ == "NAType":
+        return ""
+    raise TypeError(f"expected a text, not the {type(value).__name__} {value!r:.40}")
+
+
 def one_text(text: str) -> Texts:
     data = text.encode("utf-8", "surrogatepass")
     return Texts(np.frombuffer(data, np.uint8), np.array((0, len(data)), np.int64))
+
+
+def _encode(strings: Sequence[Any]) -> Texts:
+    """Joined by NULs, strings take one call to encode, and the NULs then show where each ends."""
+    blocks, ends, size = [], [np.zeros(1, np.int64)], 0
+    for at in range(0, len(strings), JOINED):
+        some = strings[at : at + JOINED]
+        try:
+            joined = "\0".join(some)
+        except TypeError:
+            joined = "\0".join(some := list(map(text_of, some)))
+        block = (joined + "\0").encode("utf-8", "surrogatepass")
+        nuls = np.flatnonzero(np.frombuffer(block, np.uint8) == 0)
+        if len(nuls) == len(some):
+            blocks.append(block.replace(b"\0", b""))
+            ends.append(nuls - np.arange(-size, len(nuls) - size))
+        else:  # Some text has a NUL of its own.
+            encoded = [text.encode("utf-8", "surrogatepass") for text in some]
+            blocks.append(b"".join(encoded))
+            ends.append(size + np.cumsum(list(map(len, encoded))))
+        size += len(blocks[-1])
+    return Texts(np.frombuffer(b"".join(blocks), np.uint8), np.concatenate(ends))
 
 
 def to_arrow(numbers: np.ndarray, valid: np.ndarray | None = None) -> pa.Array:

@@ -44,6 +44,28 @@ def empty_table(entries: int) -> np.ndarray:
     return np.zeros(2 << max(entries, 1).bit_length(), np.uint64)
 
 
+@inline
+def is_among(word: Any, hashes: np.ndarray) -> bool:
+    """Whether a word's hash is one of a few, from `word_hashes`."""
+    found = False
+    for known in hashes:
+        found |= word == known
+    return found
+
+
+@inline
+def hash_of(folded: np.ndarray, start: int, stop: int) -> Any:
+    """The hash of the word that some folded bytes spell."""
+    state = SEED
+    for i in range(start, stop):
+        state = absorb(state, folded[i])
+    return state
+
+
+def word_hashes(words: str) -> np.ndarray:
+    return np.array([word_hash(word) for word in words.split()])
+
+
 def word_hash(folded: str) -> np.uint64:
     """The hash of a word that is already folded, for constants."""
     state = int(SEED)

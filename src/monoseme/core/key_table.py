@@ -1,11 +1,20 @@
 """A growing hash table that numbers 64-bit keys in order of first sight."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from monoseme.core.hashing import EMPTY, empty_table, slot_of
-from monoseme.core.jit import noalloc_kernel
+from monoseme.core.jit import inline, noalloc_kernel
 
 ABSENT = -1
+
+
+class Slots(NamedTuple):
+    """A `KeyTable` as kernels take it, until more keys are added."""
+
+    keys: np.ndarray
+    rows: np.ndarray
 
 
 class KeyTable:
@@ -21,6 +30,10 @@ class KeyTable:
     def keys(self) -> np.ndarray:
         return self._keys[: self._size]
 
+    @property
+    def slots(self) -> Slots:
+        return Slots(self._slots, self._rows)
+
     def add(self, keys: np.ndarray) -> np.ndarray:
         """The row of each key. New keys take the next rows."""
         if self._size + len(keys) >= len(self._keys):
@@ -32,7 +45,7 @@ class KeyTable:
     def find(self, keys: np.ndarray) -> np.ndarray:
         """The row of each key, or `ABSENT`."""
         rows = np.empty(len(keys), np.int32)
-        _find(self._slots, self._rows, _read_only(keys), rows)
+        _find(self.slots, _read_only(keys), rows)
         return rows
 
     def _grow(self, entries: int) -> None:
@@ -40,6 +53,13 @@ class KeyTable:
         self._slots = empty_table(entries)
         self._rows, self._keys = np.empty(len(self._slots), np.int32), np.empty(len(self._slots) // 2, np.uint64)
         _add(self._slots, self._rows, self._keys, 0, _read_only(known), np.empty(len(known), np.int32))
+
+
+@inline
+def row_of(table: Slots, key: Any) -> int:
+    """The row of a key, or `ABSENT`."""
+    slot = slot_of(table.keys, key)
+    return ABSENT if table.keys[slot] == EMPTY else table.rows[slot]
 
 
 def _read_only(keys: np.ndarray) -> np.ndarray:
@@ -61,7 +81,6 @@ def _add(slots: np.ndarray, rows: np.ndarray, known: np.ndarray, size: int, keys
 
 
 @noalloc_kernel
-def _find(slots: np.ndarray, rows: np.ndarray, keys: np.ndarray, out: np.ndarray) -> None:
+def _find(table: Slots, keys: np.ndarray, out: np.ndarray) -> None:
     for i, key in enumerate(keys):
-        slot = slot_of(slots, key)
-        out[i] = ABSENT if slots[slot] == EMPTY else rows[slot]
+        out[i] = row_of(table, key)

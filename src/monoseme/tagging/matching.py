@@ -1,27 +1,22 @@
-"""Leftmost-longest matching of tokens against a hash table of keywords."""
+"""Leftmost-longest matching of texts against an index of keywords."""
 
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
+from numba.experimental import structref
 
-from monoseme.core.arrays import Texts, in_chunks, one_text
-from monoseme.core.hashing import EMPTY, SEED, absorb, empty_table, extend, slot_of
-from monoseme.core.jit import inline, kernel, noalloc_kernel
-from monoseme.text import alphabet, flags
-from monoseme.text.alphabet import Alphabet
-from monoseme.text.tokenizer import Tokens, tokenize, tokens_of
+from monoseme.core.arrays import Texts, in_chunks
+from monoseme.core.jit import bound, brief_kernel, inline, kernel, noalloc_kernel
+from monoseme.tagging.index import ENGLISH, NO_ROW, Index, hashtag_row, index_keywords, longest, span, spelled
+from monoseme.text import alphabet, flags, languages
+from monoseme.text.tokenizer import Tokens, fill_tokens, room_for_tokens, tokenize
 
-NO_ROW = -1  # The entry is only the start of longer keywords.
-PUNCTUATED = np.uint64(0x5BD1E995)  # Sets apart a word after a slash, a colon or the like: AC/DC.
-AS_HASHTAG = np.uint64(1)  # The key from which the hashtag spelling of a keyword starts.
-UNSPELLED = tuple(b"'&._")  # What hashtags leave out, or add.
+__all__ = ["NO_ROW", "Index", "count_units", "hashtag_row", "index_keywords", "longest", "span", "spelled"]
 
-
-class Index(NamedTuple):
-    keys: np.ndarray
-    rows: np.ndarray
-    extensible: np.ndarray  # Whether some keyword continues this entry.
-    shown: np.ndarray  # For each keyword, whether it is tagged or only shields the words inside it.
+SHORT_BYTES = 1 << 13
 
 
 class Matches(NamedTuple):
@@ -33,126 +28,97 @@ class Matches(NamedTuple):
     ends: np.ndarray
 
 
-def index_keywords(keywords: Texts, shown: np.ndarray) -> Index:
-    """Where two keywords are spelled alike, the earlier wins."""
-    tokens = tokenize(keywords)
-    punctuated = np.count_nonzero(tokens.flags & (flags.BREAK | flags.CLAUSE) == flags.BREAK)
-    keys = empty_table(len(tokens.hashes) * (2 if punctuated else 1) + len(shown))
-    index = Index(keys, np.full(len(keys), NO_ROW, np.int32), np.zeros(len(keys), np.bool_), np.array(shown))
-    _fill(index, tokens)
-    return index
+@structref.register
+class _WorkspaceType(numba.types.StructRef):
+    pass
 
 
-def match(index: Index, texts: Texts, utf16: bool) -> Matches:
-    counts, found = np.zeros(len(texts.bounds), np.int32), [np.empty((0, 3), np.int32)]
-    done = 1
-    for chunk in in_chunks(texts):
-        found.append(_matches(index, chunk, alphabet.load(), utf16, counts[done:]).copy())
-        done += len(chunk.bounds) - 1
-    return Matches(counts.cumsum(dtype=np.int32), *np.concatenate(found).T)
+class _Workspace(structref.StructRefProxy):
+    """All that matching one text needs, as one object: to hand a kernel each array takes longer than the matching."""
 
 
-def match_one(index: Index, text: str, utf16: bool) -> list[list[int]]:
-    """The row, start and end of each match, with the least work around the kernel."""
-    return _matches(index, one_text(text), alphabet.load(), utf16, np.zeros(1, np.int32)).tolist()
+structref.define_boxing(_WorkspaceType, _Workspace)
+
+
+class Matcher:
+    """Finds an index's keywords in texts. It may serve many threads."""
+
+    def __init__(self, index: Index) -> None:
+        self.index, self._leans = index, languages.load()
+
+    def match(self, texts: Texts, utf16: bool) -> Matches:
+        counts, found = np.zeros(len(texts.bounds), np.int32), [np.empty((0, 3), np.int32)]
+        done = 1
+        for chunk in in_chunks(texts):
+            tokens = tokenize(chunk)
+            room = np.empty((len(tokens.hashes), 3), np.int32)
+            found.append(room[: _match(self.index, chunk, tokens, self._leans, utf16, counts[done:], room)].copy())
+            done += len(chunk.bounds) - 1
+        return Matches(counts.cumsum(dtype=np.int32), *np.concatenate(found).T)
+
+    @cached_property
+    def match_short(self) -> Callable[[bytes, bool], list[tuple[int, int, int]] | None]:
+        """For UTF-8 of at most SHORT_BYTES and `utf16`: the row, start and end of each match, or None for no match."""
+        tokens, bounds, counts = room_for_tokens(1, SHORT_BYTES), np.zeros(2, np.int64), np.zeros(1, np.int32)
+        found = np.empty((SHORT_BYTES, 3), np.int32)
+        parts = self.index, alphabet.load(), self._leans, tokens, bounds, counts, found
+        workspace = _hold(_WorkspaceType([("parts", numba.typeof(parts))]), parts)
+        return partial(bound(_match_short, workspace, b"", False), workspace)
 
 
 @kernel
-def _matches(index: Index, texts: Texts, letters: Alphabet, utf16: bool, counts: np.ndarray) -> np.ndarray:
-    tokens = tokens_of(texts, letters)
-    room = np.empty((len(tokens.hashes), 3), np.int32)
-    return room[: _match(index, texts, tokens, utf16, counts, room)]
+def _hold(kind: Any, parts: tuple) -> Any:
+    workspace = structref.new(kind)
+    workspace.parts = parts
+    return workspace
+
+
+@brief_kernel
+def _match_short(workspace: Any, text: bytes, utf16: bool) -> list[tuple[int, int, int]] | None:
+    index, letters, leans, tokens, bounds, counts, found = workspace.parts
+    data, bounds[1] = np.frombuffer(text, np.uint8), len(text)
+    fill_tokens(data, bounds, letters, tokens)
+    total = _match(index, Texts(data, bounds), tokens, leans, utf16, counts, found)
+    return [(found[i, 0], found[i, 1], found[i, 2]) for i in range(total)] if total else None
 
 
 @inline
-def _step(key: Any, tokens: Tokens, t: int, punctuation: bool) -> Any:
-    return extend(
-        key, tokens.hashes[t] ^ PUNCTUATED if punctuation and tokens.flags[t] & flags.BREAK else tokens.hashes[t]
-    )
-
-
-@inline
-def _hashtag_key(tokens: Tokens, first: int, last: int) -> Any:
-    state = SEED
-    for i in range(tokens.folded_bounds[first], tokens.folded_bounds[last]):
-        if tokens.folded[i] not in UNSPELLED:
-            state = absorb(state, tokens.folded[i])
-    return extend(AS_HASHTAG, state)
-
-
-@inline
-def _enter(index: Index, key: Any, row: int) -> None:
-    slot = slot_of(index.keys, key)
-    index.keys[slot] = key
-    if row == NO_ROW:
-        index.extensible[slot] = True
-    elif index.rows[slot] == NO_ROW:
-        index.rows[slot] = row
-
-
-@noalloc_kernel
-def _fill(index: Index, tokens: Tokens) -> None:
-    for row in range(len(index.shown)):
-        first, last = tokens.offsets[row], tokens.offsets[row + 1]
-        if first == last or tokens.flags[first] & flags.OPAQUE:
-            continue
-        plain = written = extend(EMPTY, tokens.hashes[first])
-        for t in range(first + 1, last):
-            _enter(index, plain, NO_ROW)
-            _enter(index, written, NO_ROW)
-            plain, written = (
-                _step(plain, tokens, t, False),
-                _step(written, tokens, t, not tokens.flags[t] & flags.CLAUSE),
-            )
-        _enter(index, plain, row)
-        _enter(index, written, row)
-        if index.shown[row]:
-            _enter(index, _hashtag_key(tokens, first, last), row)
-
-
-@inline
-def longest(index: Index, tokens: Tokens, first: int, end: int) -> tuple[int, int]:
-    """The row of the longest keyword that starts at a token, and its last token."""
-    row, last, t = NO_ROW, first, first
-    key = extend(EMPTY, tokens.hashes[t])
-    while True:
-        slot = slot_of(index.keys, key)
-        if index.keys[slot] == EMPTY:
-            break
-        if index.rows[slot] != NO_ROW:
-            row, last = index.rows[slot], t
-        t += 1
-        if not index.extensible[slot] or t == end or tokens.flags[t] & flags.CLAUSE:
-            break
-        key = _step(key, tokens, t, True)
-    if row == NO_ROW and tokens.flags[first] & flags.HASHTAG:
-        row = index.rows[slot_of(index.keys, _hashtag_key(tokens, first, first + 1))]
-    return row, last
-
-
-@inline
-def _units(data: np.ndarray, start: int, end: int, utf16: bool) -> int:
+def count_units(data: np.ndarray, start: int, end: int, utf16: bool) -> int:
     """How many code points, or UTF-16 units, some bytes hold."""
     units = 0
-    for byte in data[start:end]:
-        units += (byte & 0xC0 != 0x80) + (utf16 and byte >= 0xF0)
+    for i in range(start, end):
+        units += (data[np.uint64(i)] & 0xC0 != 0x80) + (utf16 & (data[np.uint64(i)] >= 0xF0))
     return units
 
 
+@inline
+def looks_alike(index: Index, leans: np.ndarray, tokens: Tokens, text: int, row: int, first: int, last: int) -> bool:
+    """Whether a match in a text is just a word of another language that is spelled like the keyword."""
+    english = index.traits[row] & ENGLISH != 0
+    if first == last and tokens.flags[first] & flags.ACCENTED:
+        listed_so = index.flags[index.offsets[row]] & flags.ACCENTED
+        if not listed_so and languages.is_accented_word(leans, tokens, first, english):
+            return True
+    return english and languages.are_foreign_words(leans, tokens, text, first, last + 1)
+
+
 @noalloc_kernel
-def _match(index: Index, texts: Texts, tokens: Tokens, utf16: bool, counts: np.ndarray, found: np.ndarray) -> int:
+def _match(
+    index: Index, texts: Texts, tokens: Tokens, leans: np.ndarray, utf16: bool, counts: np.ndarray, found: np.ndarray
+) -> int:
     total = 0
     for text in range(len(texts.bounds) - 1):
         t, end, base = tokens.offsets[text], tokens.offsets[text + 1], texts.bounds[text]
-        at, position = base, 0
+        at, position = 0, 0
         while t < end:
             row, last = longest(index, tokens, t, end)
-            if row != NO_ROW and index.shown[row]:
-                start = position + _units(texts.data, at, base + tokens.starts[t], utf16)
-                at = base + tokens.ends[last]
-                position = start + _units(texts.data, base + tokens.starts[t], at, utf16)
-                found[total, 0], found[total, 1], found[total, 2] = row, start, position
-                total += 1
+            if row != NO_ROW and index.shown[row] and not looks_alike(index, leans, tokens, text, row, t, last):
+                start, stop = span(index, tokens, texts.data[: texts.bounds[text + 1]], base, row, t, last)
+                start = max(start, at)  # Two keywords may claim one symbol.
+                found[total, 0] = row
+                found[total, 1] = position = position + count_units(texts.data, base + at, base + start, utf16)
+                found[total, 2] = position = position + count_units(texts.data, base + start, base + stop, utf16)
+                at, total = stop, total + 1
                 counts[text] += 1
             t = last + 1
     return total

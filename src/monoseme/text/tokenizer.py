@@ -6,28 +6,23 @@ import numpy as np
 import pyarrow as pa
 
 from monoseme.core.arrays import Strings, Texts, as_texts
-from monoseme.core.hashing import EMPTY, SEED, absorb, extend, word_hash
-from monoseme.core.jit import inline, kernel, noalloc_kernel
+from monoseme.core.hashing import EMPTY, SEED, absorb, extend, hash_of, is_among, word_hash, word_hashes
+from monoseme.core.jit import inline, int64, noalloc_kernel
 from monoseme.core.key_table import ABSENT, KeyTable
 from monoseme.text import alphabet as kind
 from monoseme.text import flags
 from monoseme.text.alphabet import MAX_GROWTH, Alphabet
-from monoseme.text.characters import LOWER_CASE, SMALL_A, SMALL_Z, is_letter, peek
-from monoseme.text.links import handle_end, link_end
-from monoseme.text.words import possessive_end, read_word
+from monoseme.text.characters import LOWER_CASE, SMALL_A, SMALL_Z, is_letter, peek, read
+from monoseme.text.gaps import read_gap
+from monoseme.text.links import emoji_code_end, handle_end, link_ends, spelling_hash
+from monoseme.text.words import SMALL_S, read_clitic, read_word
 
-BLANK, COMMA, DOT, COLON, DASH, PLUS, APOSTROPHE, SMALL_S, AMPERSAND = b" ,.:-+'s&"
-SHORTENED = "mr mrs ms dr prof st ste mt ft jr sr vs bros sen rep gov gen lt col rev"
-ABBREVIATIONS = np.array([word_hash(word) for word in SHORTENED.split()])
-PRONOUN_I, POSSESSIVE_HASH, AMPERSAND_HASH = map(word_hash, ("i", "'s", "&"))
-AFTER_LINK = flags.BREAK | flags.CLAUSE
-
-GAP_FLAGS = np.full(kind.OTHER + 1, flags.BREAK, np.int64)
-GAP_FLAGS[[kind.MARK, kind.INVISIBLE, kind.SPACE]] = 0
-GAP_FLAGS[[kind.DOT, kind.STOP]] = flags.NEW_SENTENCE
-GAP_FLAGS[kind.PAUSE] |= flags.CLAUSE | flags.COMMA
-GAP_FLAGS[kind.OPEN_BRACKET] |= flags.BRACKET
-GAP_FLAGS[kind.OPENER] |= flags.OPENING
+BLANK, DOT, COLON, SLASH, DASH, PLUS, AMPERSAND = b" .:/-+&"
+ABBREVIATIONS = word_hashes("mr mrs ms dr prof st ste mt ft jr sr vs bros sen rep gov gen lt col rev pres capt sgt")
+PRONOUN_I, AMPERSAND_HASH = map(word_hash, ("i", "&"))
+AROUND_LINK = flags.BREAK | flags.CLAUSE | flags.BARRIER
+LINK = flags.OPAQUE | AROUND_LINK
+ENDS_WORD = np.isin(np.arange(256), list(b' ,;!?)]"\n'))  # The bytes that do so whatever follows them.
 
 
 class Tokens(NamedTuple):
@@ -42,36 +37,34 @@ class Tokens(NamedTuple):
     folded_bounds: np.ndarray
 
     def words(self) -> pa.Array:
-        """The folded words. An opaque token's is empty."""
+        """The folded words. That of a link is empty."""
         return Texts(self.folded, self.folded_bounds).to_arrow()
 
 
 def tokenize(strings: Strings | Texts) -> Tokens:
-    return tokens_of(as_texts(strings), kind.load())
+    texts = as_texts(strings)
+    room = room_for_tokens(len(texts.bounds) - 1, texts.bounds[-1] - texts.bounds[0])
+    fill_tokens(texts.data, texts.bounds, kind.load(), room)
+    count = room.offsets[-1]
+    per_token = room.hashes[:count], room.flags[:count], room.starts[:count], room.ends[:count]
+    return Tokens(room.offsets, *per_token, room.folded[: room.folded_bounds[count]], room.folded_bounds[: count + 1])
 
 
-@kernel
-def tokens_of(texts: Texts, alphabet: Alphabet) -> Tokens:
-    """`tokenize`, for other kernels."""
-    room = texts.bounds[-1] - texts.bounds[0]  # Room that is never written to takes no memory.
-    tokens = Tokens(
-        offsets=np.zeros(len(texts.bounds), np.int64),
-        hashes=np.empty(room, np.uint64),
-        flags=np.empty(room, np.uint16),
-        starts=np.empty(room, np.int32),
-        ends=np.empty(room, np.int32),
-        folded=np.empty(room * MAX_GROWTH, np.uint8),
-        folded_bounds=np.empty(room + 1, np.int64),
+def room_for_tokens(texts: int, size: int) -> Tokens:
+    """Room for `fill_tokens` to write those of so many texts and bytes. What is never written takes no memory."""
+    return Tokens(
+        offsets=np.zeros(texts + 1, np.int64),
+        hashes=np.empty(size, np.uint64),
+        flags=np.empty(size, np.uint32),
+        starts=np.empty(size, np.int32),
+        ends=np.empty(size, np.int32),
+        folded=np.empty(size * MAX_GROWTH, np.uint8),
+        folded_bounds=np.empty(size + 1, np.int64),
     )
-    _tokenize(texts.data, texts.bounds, alphabet, tokens)
-    count = tokens.offsets[-1]
-    per_token = tokens.hashes[:count], tokens.flags[:count], tokens.starts[:count], tokens.ends[:count]
-    folded, bounds = tokens.folded[: tokens.folded_bounds[count]], tokens.folded_bounds[: count + 1]
-    return Tokens(tokens.offsets, *per_token, folded, bounds)
 
 
 def keyword_keys(strings: Strings | Texts) -> np.ndarray:
-    """The key of all the words in each text."""
+    """The key of all the words in each text, whatever the symbols around them."""
     tokens = tokenize(strings)
     keys = np.empty(len(tokens.offsets) - 1, np.uint64)
     _fill_keys(tokens, keys)
@@ -100,20 +93,37 @@ def _fill_keys(tokens: Tokens, keys: np.ndarray) -> None:
 
 @inline
 def _may_open_link(data: np.ndarray, word_end: int, end: int) -> bool:
-    return word_end + 1 < end and data[word_end] in (DOT, COLON, DASH) and data[word_end + 1] != BLANK
+    return word_end + 1 < end and data[word_end] in (DOT, COLON, DASH, SLASH) and data[word_end + 1] != BLANK
 
 
 @noalloc_kernel
-def _hide_mailbox(data: np.ndarray, base: int, at: int, tokens: Tokens, first: int, count: int) -> None:
-    """Mark as opaque the words that lead up to the @ of an e-mail address."""
-    t = count - 1
-    while t >= first and base + tokens.ends[t] == at and not tokens.flags[t] & flags.OPAQUE:
-        tokens.flags[t] |= flags.OPAQUE | AFTER_LINK
-        tokens.hashes[t] = SEED
-        at = base + tokens.starts[t] - 1
+def _mailbox(data: np.ndarray, base: int, at: int, tokens: Tokens, first: int, count: int) -> int:
+    """The first of the words that lead up to the @ of an e-mail address, or `count`."""
+    while count > first and base + tokens.ends[count - 1] == at:
+        if tokens.flags[count - 1] & (flags.OPAQUE | flags.HASHTAG):
+            break
+        count -= 1
+        at = base + tokens.starts[count] - 1
         if at < base or data[at] not in (DOT, DASH, PLUS):
             break
-        t -= 1
+    return count
+
+
+@noalloc_kernel
+def _fold(data: np.ndarray, at: int, end: int, alphabet: Alphabet, folded: np.ndarray, size: int) -> int:
+    """Append some characters to `folded[:size]`, and give the new size."""
+    while at < end:
+        code, at = read(data, at, end)
+        for i in range(alphabet.fold_bounds[code], alphabet.fold_bounds[code + 1]):
+            folded[size], size = alphabet.folds[i], size + 1
+    return size
+
+
+@noalloc_kernel
+def _clitic_end(data: np.ndarray, at: int, end: int, alphabet: Alphabet, attached: bool) -> int:
+    """The end of the clitic after an apostrophe, or 0. Only 's may stand apart, and not that of 's-Hertogenbosch."""
+    letters, after = read_clitic(data, at, end, alphabet)
+    return after if attached or (letters == SMALL_S and peek(data, after, end, alphabet)[0] != kind.DASH) else 0
 
 
 @inline
@@ -127,6 +137,15 @@ def _read_plain_word(data: np.ndarray, at: int, end: int, folded: np.ndarray, si
 
 
 @inline
+def _ends_plainly(data: np.ndarray, at: int, after: int, end: int, word: Any) -> bool:
+    """Whether some letters are a whole word that is no initial or abbreviation."""
+    if after == end or ENDS_WORD[data[np.uint64(after)]]:
+        return True
+    is_full_stop = data[after] == DOT and (after + 1 == end or ENDS_WORD[data[after + 1]])
+    return is_full_stop and after - at > 1 and not is_among(word, ABBREVIATIONS)
+
+
+@inline
 def _note(tokens: Tokens, count: int, word: Any, marks: int, start: int, end: int, size: int) -> int:
     t = np.uint64(count)
     tokens.hashes[t], tokens.flags[t], tokens.starts[t], tokens.ends[t] = word, marks, start, end
@@ -134,21 +153,13 @@ def _note(tokens: Tokens, count: int, word: Any, marks: int, start: int, end: in
     return count + 1
 
 
-@inline
-def _is_abbreviation(word: Any) -> bool:
-    found = False
-    for known in ABBREVIATIONS:
-        found |= word == known
-    return found
-
-
 @noalloc_kernel
-def _tokenize(data: np.ndarray, bounds: np.ndarray, alphabet: Alphabet, tokens: Tokens) -> None:
-    count, size, folded = 0, 0, tokens.folded
+def fill_tokens(data: np.ndarray, bounds: np.ndarray, alphabet: Alphabet, tokens: Tokens) -> None:
+    count, size, folded = int64(0), int64(0), tokens.folded  # A literal would have each helper compiled twice.
     tokens.folded_bounds[0] = 0
     for row in range(len(bounds) - 1):
         base, end, first = bounds[row], bounds[row + 1], count
-        at, previous_end, gap = base, -1, flags.NEW_SENTENCE | flags.LINE
+        at, previous_end, host_end, gap = base, -1, 0, int64(flags.NEW_SENTENCE | flags.LINE)
         while at < end:
             byte = data[np.uint64(at)]
             if byte == BLANK:
@@ -157,59 +168,59 @@ def _tokenize(data: np.ndarray, bounds: np.ndarray, alphabet: Alphabet, tokens: 
             after, state = at, SEED
             if is_letter(byte):  # Most words are small ASCII letters, but for the first, with a space after them.
                 after, state = _read_plain_word(data, at, end, folded, size)
-            if after > at and (after == end or data[np.uint64(after)] in (BLANK, COMMA)):
+            if after > at and _ends_plainly(data, at, after, end, state):
                 size, shape = size + after - at, flags.CAPITAL if byte < SMALL_A else 0
                 count = _note(tokens, count, state, gap | shape, at - base, after - base, size)
-                at, previous_end, gap = after, after, 0
+                at, previous_end, gap = after + (after < end and data[np.uint64(after)] == BLANK), after, 0
                 continue
             found, after = peek(data, at, end, alphabet)
-            state, shape, next_gap, skip = SEED, 0, 0, 0
-            if found <= kind.CJK:
-                word_size, host_end = size, 0
-                while True:  # Twice only for a host name, which is one word.
+            shape, next_gap, skip, joined = 0, 0, 0, not gap & flags.BREAK
+            code_end = emoji_code_end(data, at, base, end) if byte == COLON else 0
+            attached = at == previous_end
+            clitic_end = _clitic_end(data, after, end, alphabet, attached) if found == kind.APOSTROPHE else 0
+            if found <= kind.CJK and found != kind.UNDERSCORE:
+                word_size, word_end = size, int64(0)
+                while True:  # Twice only for a host name that is one word.
                     after, size, state, shape, initials = read_word(
-                        data, at, end, alphabet, folded, word_size, host_end
+                        data, at, end, alphabet, folded, word_size, word_end, gap
                     )
-                    if host_end or not _may_open_link(data, after, end):
+                    if word_end or not _may_open_link(data, after, end):
                         break
-                    host_end, bare = link_end(data, at, end, alphabet)
-                    if not bare:
-                        after, size, state = host_end, word_size, SEED
-                        shape, next_gap = flags.OPAQUE | AFTER_LINK, AFTER_LINK
-                    if not bare or host_end <= after:
+                    url_end, word_end, name_end = link_ends(data, at, base, end, alphabet)
+                    host_end = max(host_end, name_end)
+                    if url_end:
+                        after, size, shape, initials = url_end, word_size, LINK, False
+                    if word_end <= after:
                         break
-                if (
-                    after < end
-                    and data[after] == DOT
-                    and ((initials and state != PRONOUN_I) or _is_abbreviation(state))
-                ):
-                    next_gap, skip = flags.ABBREVIATION, 1
+                is_shortened = (initials and state != PRONOUN_I) or is_among(state, ABBREVIATIONS)
+                if after < end and data[after] == DOT and is_shortened and shape != LINK:
+                    next_gap, skip = flags.ABBREVIATION | (flags.IN_HOST if after < host_end else 0), 1
             elif found == kind.AT and peek(data, after, end, alphabet)[0] <= kind.UNDERSCORE:
-                _hide_mailbox(data, base, at, tokens, first, count)
-                after, shape, next_gap = handle_end(data, after, end, alphabet), flags.OPAQUE | AFTER_LINK, AFTER_LINK
-            elif found == kind.APOSTROPHE and not gap & flags.BREAK and possessive_end(data, after, end, alphabet):
-                folded[size], folded[size + 1], size = APOSTROPHE, SMALL_S, size + 2
-                after, state = possessive_end(data, after, end, alphabet), POSSESSIVE_HASH
-                shape = flags.POSSESSIVE | tokens.flags[count - 1] & flags.CAPITAL
-            elif found == kind.AMPERSAND and not gap & flags.BREAK:
+                name, mailbox = after, _mailbox(data, base, at, tokens, first, count)
+                after, shape = handle_end(data, name, end, alphabet), LINK
+                if mailbox < count:
+                    count, gap = mailbox, tokens.flags[mailbox] & (flags.NEW_SENTENCE | flags.LINE)
+                    at, size = base + tokens.starts[count], tokens.folded_bounds[count]
+                else:
+                    size, shape = _fold(data, name, after, alphabet, folded, size), LINK | flags.HANDLE
+            elif code_end:
+                after, shape = code_end, LINK
+            elif clitic_end:
+                word_size, after = size, clitic_end
+                size = _fold(data, at, after, alphabet, folded, size)
+                state = hash_of(folded, word_size, size)
+                shape = flags.POSSESSIVE | (tokens.flags[count - 1] & flags.CAPITAL if joined else 0)
+            elif found == kind.AMPERSAND and joined:
                 folded[size], size, state = AMPERSAND, size + 1, AMPERSAND_HASH
             else:
-                gap |= _gap_flags(found, gap, at == previous_end, peek(data, after, end, alphabet)[0] <= kind.CJK)
-                at = after
+                after, marks, earlier = read_gap(data, at, base, end, alphabet, gap, attached)
+                if earlier:
+                    tokens.flags[count - 1] |= earlier
+                at, gap = after, gap | marks | (flags.IN_HOST if at < host_end else 0)
                 continue
+            if shape & flags.OPAQUE:
+                state, next_gap = spelling_hash(data, at, after), AROUND_LINK
             count = _note(tokens, count, state, gap | shape, at - base, after - base, size)
-            at = previous_end = after + skip
-            gap = next_gap
+            at, gap = after + skip, next_gap
+            previous_end = -1 if state == AMPERSAND_HASH else at
         tokens.offsets[row + 1] = count
-
-
-@inline
-def _gap_flags(found: int, gap: int, word_before: bool, word_after: bool) -> int:
-    """What a character between words adds to the gap so far."""
-    if found == kind.NEWLINE:
-        return flags.NEW_SENTENCE if gap & flags.LINE else flags.LINE
-    if found == kind.DASH and word_before and word_after:
-        return flags.HYPHEN
-    if found == kind.HASH and word_after:
-        return flags.BREAK | flags.HASHTAG
-    return GAP_FLAGS[found]

@@ -8,12 +8,13 @@ from monoseme.cli.policy_options import add_policy_options, policy
 from monoseme.core.arrays import to_arrow
 from monoseme.lexicon.builds import Build
 from monoseme.lexicon.classifiers.audit_shares import read_shares, with_shares
-from monoseme.lexicon.classifiers.candidates import may_be_name
+from monoseme.lexicon.classifiers.candidates import unopposed
 from monoseme.lexicon.classifiers.describing import describe
 from monoseme.lexicon.classifiers.learned import Learned
 from monoseme.lexicon.classifiers.policy import Policy
 from monoseme.lexicon.counting.features import LEADING, Totals
-from monoseme.lexicon.stored import SHIPPED, Lexicon
+from monoseme.lexicon.explaining import StoredVerdicts, explain
+from monoseme.lexicon.stored import SHIPPED, Lexicon, is_shipped
 from monoseme.senses.audit.describing import explain_senses
 from monoseme.text.tokenizer import listed
 
@@ -26,45 +27,49 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    build = Build.open(args.build or SHIPPED)
+    build = Build.open(SHIPPED if is_shipped(args.build) else args.build)
     stored = Policy.from_dict(build.manifest["options"]["policy"])
     chosen = policy(args, stored)
     row = with_shares(build.look_up([args.keyword]), read_shares(args.audit) if args.audit else None)
-    entry = Lexicon.load(build.folder).table
-    entry = entry.filter(to_arrow(listed(entry["keyword"], [args.keyword]))).to_pylist()[:1]
+    entry = Lexicon.load(build.folder, rejected=True).allowing(chosen.allow).blocking(chosen.block).table
+    entry = entry.filter(to_arrow(listed(entry["keyword"], [args.keyword])))
     if len(row):
-        lines = _verdict(row, chosen, build.totals)
-    elif entry:
-        verdict = "unambiguous" if entry[0]["unambiguous"] else "ambiguous"
-        cause = (
-            "The package keeps features only for the commoner keywords."
-            if not args.build
-            else "It is on the allow list."
-        )
-        lines = [f"{entry[0]['keyword']}: {verdict}, score {entry[0]['score']:.2f}", cause]
+        judged = StoredVerdicts(entry).explain if chosen == stored and not args.audit else explain
+        (score,), (accepted,), (reason,) = judged(row, chosen, build.totals)
+        headline = _headline(row["keyword"][0].as_py(), accepted, score)
+        lines = [f"{headline} ({reason})", "", *_evidence(row, chosen, build.totals)]
     else:
-        least = build.manifest["options"]["min_docs"]
-        cause = (
-            f"it is on fewer than {least} pages, or is not written as a name"
-            if args.build
-            else "it is too rare, or no name"
-        )
-        lines = [f"{args.keyword!r} is not a keyword of this build, and is never tagged: {cause}."]
+        lines = _without_features(args.keyword, entry, chosen, build)
     print(*lines, *explain_senses(args.audit or build.folder, args.keyword), sep="\n")
 
 
-def _verdict(row: pa.Table, chosen: Policy, totals: Totals) -> list[str]:
-    (score,), (accepted,) = chosen.verdicts(row, totals)
-    (values,), (reason,) = row.to_pylist(), chosen.reasons(row, totals)
-    lines = [f"{values['keyword']}: {'unambiguous' if accepted else 'ambiguous'}, score {score:.2f} ({reason})", ""]
-    for name in LEADING:
-        value = values[name]
-        lines.append(
-            f"  {name:<15}{'none' if value is None else f'{value:,}' if isinstance(value, int) else f'{value:.3f}'}"
-        )
-    if isinstance(chosen.judge, Learned) and may_be_name(row)[0]:
-        moves, words = chosen.judge.moves(row, totals), describe(values, totals)
-        lines += ["", "Evidence, in log odds:"]
-        for kind in sorted(words, key=lambda kind: -abs(moves[kind][0])):
+def _headline(keyword: str, accepted: bool, score: float) -> str:
+    return f"{keyword}: {'unambiguous' if accepted else 'ambiguous'}, score {score:.2f}"
+
+
+def _evidence(row: pa.Table, chosen: Policy, totals: Totals) -> list[str]:
+    values, judge = row.to_pylist()[0], chosen.judge
+    lines = [f"  {name:<15}{_number(values[name])}" for name in LEADING]
+    if isinstance(judge, Learned) and unopposed(judge.objections(row))[0]:
+        moves, words = judge.moves(row, totals), describe(values, totals)
+        lines += ["", f"Evidence, in log odds (a score of {judge.threshold:g} is needed):"]
+        for kind in sorted(words.keys() & moves.keys(), key=lambda kind: (-abs(moves[kind][0]), kind)):
             lines.append(f"  {moves[kind][0]:+5.1f}  {kind:<15} {words[kind]}")
     return lines
+
+
+def _number(value: float | None) -> str:
+    return "none" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+
+
+def _without_features(keyword: str, entry: pa.Table, chosen: Policy, build: Build) -> list[str]:
+    if not len(entry):
+        cause = f"it is on fewer than {build.manifest['options']['min_docs']} pages, or is not written as a name"
+        cause = "it is too rare, or no name" if build.folder == SHIPPED else cause
+        return [f"{keyword!r} is not a keyword of this build, and is never tagged: {cause}."]
+    found = entry.to_pylist()[0]
+    if listed([keyword], (*chosen.allow, *chosen.block))[0]:
+        cause = f"It is on the {'allow' if found['unambiguous'] else 'block'} list."
+    else:
+        cause = "The package keeps features only for the commoner keywords."
+    return [_headline(found["keyword"], found["unambiguous"], found["score"]), cause]

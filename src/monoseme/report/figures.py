@@ -13,7 +13,7 @@ from monoseme.report.metrics import BINS, Metric, metrics
 from monoseme.report.survey import ENDS, Survey
 
 TICKS = 5
-NOUNS = ("documents", "queries", "posts")
+NOUNS = ("documents", "queries", "posts", "things")
 
 
 class Bar(NamedTuple):
@@ -25,6 +25,7 @@ class Bar(NamedTuple):
 class Chart(NamedTuple):
     metric: Metric
     keywords: int  # Those with a value.
+    left_out: dict[str, int]  # By group, those with none.
     ticks: list[str]
     bars: dict[str, list[Bar]]  # By group.
     extremes: dict[str, list[tuple[str, float]]]  # By end.
@@ -50,6 +51,10 @@ def charts(found: Survey, totals: Totals, groups: tuple[str, str]) -> list[Chart
         Chart(
             metric,
             int(found.histograms[metric.column, "all"].sum()),
+            {
+                group: found.sizes[group] - int(found.histograms[metric.column, group].sum())
+                for group in ("all", *groups)
+            },
             metric.edges(TICKS),
             {group: _bars(metric, found.histograms[metric.column, group]) for group in ("all", *groups)},
             {

@@ -8,12 +8,14 @@ import numpy as np
 from monoseme.lexicon.counting.features import Totals
 
 BINS = 25
+UNCRAWLED, UNSEARCHED = "they come from posts or tables, and are on no page", "nobody searched for them"
 
 
 class Metric(NamedTuple):
     column: str
     title: str
     meaning: str
+    lacking: str  # Why a keyword may have no value.
     low: float = 0
     high: float = 1
     logarithmic: bool = False  # `low` and `high` are then powers of ten.
@@ -37,12 +39,20 @@ class Metric(NamedTuple):
 def metrics(totals: Totals) -> list[Metric]:
     """The paper's five, and the classifier's score."""
     return [
-        Metric("idf", "IDF", "Rarity among documents", high=_log_limit(totals.documents)),
-        Metric("cfr", "CFR", "Share of occurrences with capitals"),
-        Metric("sidf", "SIDF", "Rarity among search sessions", high=_log_limit(totals.sessions)),
-        Metric("ser", "SER", "Share of sessions with it as the whole query"),
-        Metric("sb", "SB", "Search bias: use in queries against pages", -3, 2, logarithmic=True),
-        Metric("score", "Score", "The classifier's confidence"),
+        Metric("idf", "IDF", "Rarity among documents", UNCRAWLED, high=_log_limit(totals.documents)),
+        Metric("cfr", "CFR", "Share of occurrences with capitals", UNCRAWLED),
+        Metric("sidf", "SIDF", "Rarity among search sessions", UNSEARCHED, high=_log_limit(totals.sessions)),
+        Metric("ser", "SER", "Share of sessions with it as the whole query", UNSEARCHED),
+        Metric(
+            "sb",
+            "SB",
+            "Search bias: use in queries against pages",
+            "no page writes them with capitals",
+            -3,
+            2,
+            logarithmic=True,
+        ),
+        Metric("score", "Score", "The classifier's confidence", ""),
     ]
 
 

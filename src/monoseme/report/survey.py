@@ -13,6 +13,7 @@ from monoseme.core.key_table import ABSENT, KeyTable
 from monoseme.lexicon.builds import Build
 from monoseme.lexicon.classifiers.policy import Policy
 from monoseme.lexicon.classifiers.rules import Rules
+from monoseme.lexicon.explaining import StoredVerdicts
 from monoseme.report.metrics import BINS, metrics
 from monoseme.text.tokenizer import keyword_keys
 
@@ -42,48 +43,64 @@ class Survey:
     shortlists: dict[str, pa.Table] = field(default_factory=dict)
 
     def rows(self, most: int) -> pa.Table:
-        """The noted keywords, and then accepted and rejected ones in equal numbers while both last."""
+        """The noted keywords, accepted and rejected ones in equal numbers while both last, and the extremes."""
         noted, accepted, rejected = (self.shortlists[kind] for kind in ("noted", "accepted", "rejected"))
-        room = most - len(noted)
+        room = max(most - len(noted), 0)
         accepted = accepted[: max(room - len(rejected), (room + 1) // 2)]
-        return pa.concat_tables([noted, accepted, rejected[: room - len(accepted)]]).sort_by(COMMONEST).combine_chunks()
+        parts = [noted, accepted, rejected[: room - len(accepted)], *self.extremes.values()]
+        rows = pa.concat_tables(parts).sort_by(COMMONEST).combine_chunks()
+        return rows.take(to_arrow(np.sort(np.unique(keyword_keys(rows["keyword"]), return_index=True)[1])))
 
 
-def survey(build: Build, policy: Policy, lexicon: pa.Table, labels: pa.Table, audited: Strings, rows: int) -> Survey:
-    """A keyword is accepted if the lexicon tags it. Those with a label or an audit are noted, for the table."""
+def survey(
+    build: Build, policy: Policy, stored: StoredVerdicts, labels: pa.Table, audited: Strings, quoted: Strings, rows: int
+) -> Survey:
+    """A keyword is accepted if the lexicon tags it. Those that are labelled, audited or quoted are noted."""
     found, rules = Survey(), Rules(policy.thresholds)
     sets = {
-        "accepted": lexicon["keyword"].filter(lexicon["unambiguous"]),
         "unambiguous": labels["keyword"].filter(labels["unambiguous"]),
         "ambiguous": labels["keyword"].filter(pc.invert(labels["unambiguous"])),
         "audited": audited,
+        "quoted": quoted,
     }
     tables = {name: KeyTable(keyword_keys(keywords)) for name, keywords in sets.items()}
     for features in tqdm(build.features(), "Reading", len(build.files), leave=False, delay=2, disable=None):
         keys = keyword_keys(features["keyword"])
         groups = {name: table.find(keys) != ABSENT for name, table in tables.items()}
-        groups |= {"rejected": ~groups["accepted"], "all": np.ones(len(keys), np.bool_)}
+        accepted = stored.accepts(features["keyword"])
+        groups |= {"accepted": accepted, "rejected": ~accepted, "all": np.ones(len(keys), np.bool_)}
         found.sizes.update({name: int(members.sum()) for name, members in groups.items()})
         found.funnel.update(rules.funnel(features))
         features = features.append_column("score", to_arrow(policy.verdicts(features, build.totals).scores))
-        for name in ("accepted", "unambiguous", "ambiguous"):
+        for name in ("quoted", "unambiguous", "ambiguous"):
             features = features.append_column(f"is_{name}", to_arrow(groups[name]))
         for metric in metrics(build.totals):
             values = floats(features[metric.column])
             for name, members in groups.items():
                 found.histograms[metric.column, name] += metric.histogram(values[members])
-            known = features.select(["keyword", "docs", "occurrences", metric.column]).drop_null()
             for end, way in ENDS.items():
-                _keep_first(found.extremes, (metric.column, end), known, EXTREMES, [(metric.column, way), *COMMONEST])
-        noted = groups["unambiguous"] | groups["ambiguous"] | groups["audited"]
-        kinds = {"noted": noted, "accepted": groups["accepted"] & ~noted, "rejected": groups["rejected"] & ~noted}
-        for kind, members in kinds.items():
-            if len(held := found.shortlists.get(kind, ())) == rows:
+                order = [(metric.column, way), *COMMONEST]
+                first = _first(features, EXTREMES, order)
+                _keep_first(
+                    found.extremes,
+                    (metric.column, end),
+                    first.filter(pc.is_valid(first[metric.column])),
+                    EXTREMES,
+                    order,
+                )
+        noted = groups["unambiguous"] | groups["ambiguous"] | groups["audited"] | groups["quoted"]
+        for kind, members in {"noted": noted, "accepted": accepted & ~noted, "rejected": ~accepted & ~noted}.items():
+            if kind != "noted" and len(held := found.shortlists.get(kind, ())) == rows:
                 members &= to_numpy(features["docs"]) >= held["docs"][-1].as_py()
-            _keep_first(found.shortlists, kind, features.filter(to_arrow(members)), rows, COMMONEST)
+            order = [("is_quoted", "descending"), *COMMONEST] if kind == "noted" else COMMONEST
+            most = rows + len(tables["quoted"]) * (kind == "noted")
+            _keep_first(found.shortlists, kind, features.filter(to_arrow(members)), most, order)
     return found
 
 
 def _keep_first(held: dict, key: object, new: pa.Table, count: int, order: list[tuple[str, str]]) -> None:
-    table = pa.concat_tables([held.get(key, new[:0]), new])
-    held[key] = table.take(pc.select_k_unstable(table, count, order)) if len(table) else table
+    held[key] = _first(pa.concat_tables([held.get(key, new[:0]), new]), count, order)
+
+
+def _first(table: pa.Table, count: int, order: list[tuple[str, str]]) -> pa.Table:
+    return table.take(pc.select_k_unstable(table, count, order)) if len(table) else table

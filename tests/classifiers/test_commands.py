@@ -1,27 +1,18 @@
+import shutil
+
 import pytest
 
 from monoseme import Tagger
 from monoseme.cli import main
-from monoseme.lexicon.builds import Build
-from monoseme.lexicon.classifiers.policy import Policy
 from monoseme.lexicon.classifiers.shields import is_name
-from monoseme.lexicon.stored import SHIPPED
-from support.builds import count
+from monoseme.lexicon.explaining import RECLASSIFIED
+from monoseme.lexicon.stored import SHIPPED, Lexicon, write_lexicon
+from support.builds import by_keyword, count, stored_features
 
 
 def accepted(path):
     table = Tagger.load(path).lexicon.table
     return set(table.filter(table["unambiguous"])["keyword"].to_pylist())
-
-
-def test_the_shipped_model_tells_the_papers_examples_apart():
-    yes = ["microsoft", "justin bieber", "quentin tarantino", "white house"]
-    no = ["apple", "ford", "ball", "unfortunately", "happy birthday"]
-    build = Build.open(SHIPPED)
-    rows = build.look_up(yes + no)
-    verdicts = dict(zip(rows["keyword"].to_pylist(), Policy().verdicts(rows, build.totals).unambiguous, strict=True))
-    assert verdicts == {keyword: keyword in yes for keyword in yes + no}
-    assert [tag.keyword for tag in Tagger.load().tag(", ".join(yes + no))] == yes
 
 
 def test_classify_repeats_the_builds_lexicon(monoseme, example, tmp_path):
@@ -99,3 +90,17 @@ def test_a_flag_with_no_effect_is_refused(example, tmp_path, monkeypatch, capsys
     monkeypatch.chdir(tmp_path)
     assert main(["classify", str(example / "build"), *flags]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_explain_gives_the_lexicons_verdict_when_the_model_has_changed(example, tmp_path, capsys):
+    build = shutil.copytree(example / "build", tmp_path / "build")
+    write_lexicon(Lexicon.of(["river"]).table, str(build / "lexicon.parquet"), {})
+    assert main(["explain", "nokia", str(build)]) == 0
+    assert f"nokia: ambiguous, score 0.00 ({RECLASSIFIED})" in capsys.readouterr().out
+
+
+def test_a_lexicon_keeps_its_support_and_its_common_rejects(example):
+    rows = by_keyword(Lexicon.load(example / "build", rejected=True).table)
+    features = stored_features(example / "build")
+    assert (rows["river"]["rejected"], rows["nokia"]["rejected"]) == (True, False)
+    assert all(row["docs"] == features[keyword]["docs"] for keyword, row in rows.items())

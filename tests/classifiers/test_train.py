@@ -36,11 +36,13 @@ def test_numpy_scales_as_tensorflow_transform_does(tmp_path):
 def test_a_trained_model_follows_its_labels(monoseme, example, tmp_path):
     names = [keyword for keyword, row in stored_features(example / "build").items() if row["cfr"] > 0.2]
     labels = [f"{name},{'yes' if ' ' in name else 'no'}" for name in names if name not in ("nokia", "henry ford")]
-    (tmp_path / "labels.csv").write_text("\n".join(["keyword,label", *labels]))
+    (tmp_path / "labels.csv").write_text("\n".join(["keyword,label", "zorblax,yes", *labels]))
     done = monoseme(
         "train", example / "build", "--labels", tmp_path / "labels.csv", "--output", tmp_path / "model.json"
     )
-    assert "Cross-validated" in done.stderr
+    said = [line.split()[0] for line in (done.stdout + done.stderr).splitlines() if not line.startswith("running for")]
+    assert said == ["monoseme:", "Cross-validated", "Wrote"]
+    assert "1 of the" in done.stderr
     assert json.loads((tmp_path / "model.json").read_text())["validation"]["f"] > 0.9
     assert sorted(path.name for path in tmp_path.iterdir()) == ["labels.csv", "model.json"]
     monoseme("classify", example / "build", "--classifier", tmp_path / "model.json", "--output", tmp_path / "l.parquet")

@@ -1,10 +1,16 @@
 import csv
+from types import SimpleNamespace
 
+import numpy as np
 import pyarrow as pa
 
+from monoseme.lexicon.builds import Build
+from monoseme.lexicon.classifiers.candidates import may_be_name
 from monoseme.lexicon.classifiers.labels import read_labels
-from monoseme.lexicon.labelling.choosing import doubtful
+from monoseme.lexicon.classifiers.verdicts import Verdicts
+from monoseme.lexicon.labelling.choosing import doubtful, drawn
 from monoseme.lexicon.labelling.dialogue import Screen
+from monoseme.text.tokenizer import listed
 
 
 def label(monoseme, example, output, answers, *flags):
@@ -50,3 +56,17 @@ def test_a_page_cannot_drive_the_terminal():
     assert line.isprintable()
     assert "b [Oslo] c" in line
     assert len(line) <= 60
+
+
+def test_the_draw_is_of_names_and_starts_with_the_doubtful(example):
+    def judge(features, totals):
+        scores = 0.7 * listed(features["keyword"], ["nokia"]) + 0.4 * listed(features["keyword"], ["ford"])
+        scores = np.where(scores > 0, scores, listed(features["keyword"], ["microsoft", "justin bieber"]))
+        return Verdicts(scores, scores > 0.6)
+
+    build = Build.open(str(example / "build"))
+    keywords = drawn(build, SimpleNamespace(judge=judge), ["justin bieber"], 16, 30)
+    assert keywords[0] == "nokia"
+    assert "ford" in keywords[:6]
+    assert "justin bieber" not in keywords
+    assert may_be_name(build.look_up(keywords)).all()

@@ -7,9 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pyarrow as pa
 from tqdm import tqdm
 
+from monoseme.cli.arguments import Writes
 from monoseme.cli.policy_options import add_policy_options, audit_shares, policy
 from monoseme.core.errors import InputError
 from monoseme.io import storage
+from monoseme.io.storage import kinds
 from monoseme.lexicon.builds import NOTHING_ACCEPTED, Build, read_features
 from monoseme.lexicon.classifiers.audit_shares import with_shares
 from monoseme.lexicon.classifiers.policy import Policy, best_entries
@@ -20,7 +22,9 @@ MOST_FILES = 4  # Read at a time, so that memory does not follow the number of c
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("build", metavar="DIR", help="the output of 'monoseme build'")
-    parser.add_argument("--output", required=True, metavar="FILE", help="the lexicon to write, as Parquet")
+    parser.add_argument(
+        "--output", required=True, metavar="FILE", type=Writes(kinds.LEXICON), help="the lexicon to write, as Parquet"
+    )
     parser.add_argument("--audit", metavar="DIR", help="the output of 'monoseme audit', as further evidence")
     add_policy_options(parser, default="the build's")
 

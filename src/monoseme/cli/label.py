@@ -8,10 +8,16 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import compress, islice
 
+from monoseme.cli.arguments import Writes
 from monoseme.core.errors import InputError
 from monoseme.io.crawl import TEXT_UNITS
 from monoseme.io.keyword_lists import read_keywords
+from monoseme.io.storage import kinds
 from monoseme.lexicon.builds import Build
+from monoseme.lexicon.classifiers.catalogue import load_trained
+from monoseme.lexicon.classifiers.learned import Learned
+from monoseme.lexicon.classifiers.policy import Policy
+from monoseme.lexicon.classifiers.verdicts import Classifier
 from monoseme.lexicon.labelling.choosing import doubtful, drawn
 from monoseme.lexicon.labelling.dialogue import Screen, rate
 from monoseme.lexicon.labelling.sheet import Sheet
@@ -30,8 +36,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--crawl", nargs="+", action="extend", metavar="GLOB", help="the documents to sample (default: the build's)"
     )
-    parser.add_argument("--output", required=True, metavar="FILE", help="a .tsv or .csv file, added to if it is there")
+    parser.add_argument(
+        "--output",
+        required=True,
+        metavar="FILE",
+        type=Writes(kinds.LABELS),
+        help="a .tsv or .csv file, added to if it is there",
+    )
     parser.add_argument("--keywords", metavar="FILE", help="rate these, one a line (default: a draw from the build)")
+    parser.add_argument(
+        "--classifier", metavar="MODEL", help="draw the names that this model doubts most (default: the build's)"
+    )
     parser.add_argument("--audit", metavar="DIR", help="put an audit's doubtful keywords first (default: one in DIR)")
     parser.add_argument(
         "--count", type=int, default=COUNT, metavar="N", help="keywords to offer (default: %(default)s)"
@@ -45,6 +60,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.count < 1:
         raise InputError("--count takes a number from 1 up")
+    if args.keywords and args.classifier:
+        raise InputError("--classifier has no effect with --keywords, since nothing is drawn")
     check_size(args.count, args.documents)
     build, sheet = Build.open(args.build), Sheet(args.output)
     options = build.manifest["options"]
@@ -74,8 +91,8 @@ def _queue(args: argparse.Namespace, build: Build, rated: Sequence[str]) -> list
     if args.keywords:
         rest = read_keywords(args.keywords)
         first = list(compress(first, listed(first, rest)))
-    elif not (rest := drawn(build, accepted, rated, args.documents, most)) and not rated:
-        raise InputError(f"no keyword of {args.build} is in {args.documents} documents: lower --documents")
+    elif not (rest := drawn(build, _doubter(args, build), rated, args.documents, most)) and not rated:
+        raise InputError(f"no name of {args.build} is in {args.documents} documents: lower --documents")
     wanted = list(compress(first + rest, ~listed(first + rest, rated)))
     known = build.look_up(wanted)["keyword"]
     if args.keywords:
@@ -85,6 +102,14 @@ def _queue(args: argparse.Namespace, build: Build, rated: Sequence[str]) -> list
     if wanted and not queue:
         raise InputError(f"no keyword left to rate is in {args.build}")
     return queue[:most]
+
+
+def _doubter(args: argparse.Namespace, build: Build) -> Classifier:
+    """Only a learned model gives odds. For a build that was judged otherwise, the shipped one stands in."""
+    chosen = Policy(args.classifier) if args.classifier else Policy.from_dict(build.manifest["options"]["policy"])
+    if args.classifier and not isinstance(chosen.judge, Learned):
+        raise InputError(f"--classifier takes a learned model here, and {args.classifier} is none")
+    return chosen.judge if isinstance(chosen.judge, Learned) else load_trained("learned")
 
 
 def _leave_out(keywords: Sequence[str], reason: str) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from monoseme.core.arrays import floats, to_numpy
+from monoseme.core.arrays import floats, to_arrow, to_numpy
 from monoseme.lexicon.classifiers.candidates import may_be_name
 from monoseme.lexicon.counting.features import NAME_SEARCHES, Totals
 
@@ -15,8 +15,8 @@ PARTS = 1_000_000  # Counters are whole numbers, so that their sum does not depe
 
 def name_searches(features: pa.Table) -> dict[str, int]:
     """Counters whose ratio, over a whole build, is how often this log's users search for a name by itself."""
-    names = may_be_name(features)
-    sessions, exact = (to_numpy(features[name])[names] for name in ("sessions", "exact_sessions"))
+    searched = features.filter(to_arrow(to_numpy(features["sessions"]) > 0))
+    sessions, exact = (to_numpy(searched[name])[may_be_name(searched)] for name in ("sessions", "exact_sessions"))
     parts = [int((PARTS * count // (sessions + PRIOR_SESSIONS)).sum()) for count in (exact, sessions)]
     return dict(zip(NAME_SEARCHES, parts, strict=True))
 

@@ -9,9 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from monoseme.core.arrays import to_numpy
+from monoseme.lexicon.classifiers.name_kinds import kinds_of
 from monoseme.lexicon.classifiers.spelling import spelling_of
 from monoseme.lexicon.counting.columns import COLUMNS
 from monoseme.lexicon.counting.features import Totals
+from monoseme.lexicon.counting.known_names import KNOWN_COLUMNS, MEASURES
 from monoseme.lexicon.counting.relatives import SIDES
 
 Columns = dict[str, np.ndarray]
@@ -20,13 +22,15 @@ TITLES = tuple(name for name in COLUMNS if name.startswith("titles"))
 
 
 class Counts:
-    """The columns of a feature table as attributes."""
+    """The columns of a feature table as attributes. A build of 0.1.0 lacks `KNOWN_COLUMNS`, which are then zero."""
 
     def __init__(self, features: pa.Table, totals: Totals) -> None:
         self.features, self.totals = features, totals
 
     def __getattr__(self, name: str) -> np.ndarray:
-        column = self.__dict__[name] = to_numpy(self.features[name]).astype(np.float32)
+        absent = name in KNOWN_COLUMNS and name not in self.features.column_names
+        column = np.zeros(len(self.features)) if absent else to_numpy(self.features[name])
+        column = self.__dict__[name] = column.astype(np.float32)
         return column
 
     def __getitem__(self, name: str) -> np.ndarray:
@@ -48,10 +52,11 @@ def share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
 
 
 def _frequency(c: Counts) -> Columns:
+    docs = np.maximum(c.docs, 1)  # A name from posts or tables is on no page.
     return {
         "docs": c.docs,
-        "idf": np.log(c.totals.documents / c.docs),
-        "uses_per_doc": np.log(c.occurrences / c.docs),
+        "idf": np.log(c.totals.documents / docs),
+        "uses_per_doc": np.log(np.maximum(c.occurrences, 1) / docs),
         "repeated": share(c.repeated_docs, c.docs),
     }
 
@@ -127,12 +132,34 @@ def _posts(c: Counts) -> Columns:
     return {
         "post_sample": np.full_like(c.docs, c.totals.posts > 0),
         "post_docs": c.post_docs,
+        "post_named": share(c.post_named, c.post_docs),
+        "post_opens": share(np.maximum(c.post_docs - c.post_inner, 0), c.post_docs),
+        "post_caps_when_named": share(c.post_all_caps, c.post_named),
         "post_bias": ratio(c.post_docs, expected),
         "post_cfr": odds(c.post_inner_named, c.post_inner),
         "post_plain": share(c.post_inner - c.post_inner_named, c.post_inner),
         **{name: share(c[name], c.post_docs) for name in ("post_hashtags", "post_all_caps")},
         **{name: share(c[name], c.post_named) for name in ("post_extended_left", "post_extended_right")},
     }
+
+
+def _known_things(c: Counts) -> Columns:
+    return {
+        "tables": np.full_like(c.docs, c.totals.things > 0),
+        **{name.removeprefix("known_"): c[name] for name in KNOWN_COLUMNS if "_top_" not in name},
+        **{
+            f"{name}_rivals": share(c[f"known_{name}"] - c[f"known_top_{name}"], c[f"known_{name}"])
+            for name in MEASURES
+        },
+        **{
+            f"{name}_per_doc": ratio(c[f"known_{name}"], c.named_docs)
+            for name in ("things", "started", "ended", *MEASURES)
+        },
+    }
+
+
+def _kind_of_name(c: Counts) -> Columns:
+    return kinds_of(c.features["keyword"])
 
 
 KINDS: dict[str, Callable[[Counts], Columns]] = {
@@ -144,7 +171,9 @@ KINDS: dict[str, Callable[[Counts], Columns]] = {
     "neighbours": _neighbours,
     "its words": _words,
     "spelling": _spelling,
+    "kind of name": _kind_of_name,
     "posts": _posts,
+    "known things": _known_things,
 }
 
 

@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from monoseme.core.arrays import to_arrow, to_numpy
+from monoseme.core.arrays import floats, to_arrow, to_numpy
 from monoseme.lexicon.classifiers.catalogue import RULES, TRAINED, load_trained, model_digest
 from monoseme.lexicon.classifiers.rules import Rules, Thresholds
 from monoseme.lexicon.classifiers.shields import holds_keyword, is_name
 from monoseme.lexicon.classifiers.verdicts import Classifier, Verdicts
 from monoseme.lexicon.counting.features import Totals
-from monoseme.lexicon.stored import SCHEMA, Lexicon
+from monoseme.lexicon.stored import Lexicon, completed
 from monoseme.text.tokenizer import listed
 
 MAX_ENTRIES = 10_000_000  # Every tagger holds the whole lexicon, so past this the rarest entries are left out.
 BEST_FIRST = [("docs", "descending"), ("keyword", "ascending")]
 SCORE_DIGITS = 3
+# The commonest rejected keywords are stored too, so that a lexicon with less support cannot bring them in.
+LEAST_REJECTED_DOCS, MAX_REJECTED = 3, 250_000
 
 
 @dataclass(frozen=True)
@@ -70,22 +72,34 @@ class Policy:
         return reasons.tolist()
 
     def entries(self, features: pa.Table, totals: Totals) -> pa.Table:
-        """The rows of some features that may go into the lexicon."""
+        """The rows of some features that may go into the lexicon: keywords, possible shields, and common rejects."""
         scores, unambiguous = self.verdicts(features, totals)
-        columns = {"keyword": features["keyword"], "score": to_arrow(scores), "unambiguous": to_arrow(unambiguous)}
-        wanted = unambiguous | is_name(features, scores)
-        return pa.table({**columns, "docs": features["docs"]}).filter(to_arrow(wanted))
+        rejected = ~unambiguous & ~is_name(features, scores)
+        columns = {
+            "score": scores,
+            "unambiguous": unambiguous,
+            "docs": to_numpy(features["docs"]),
+            "rejected": rejected,
+        }
+        table = pa.table({"keyword": features["keyword"], **{name: to_arrow(c) for name, c in columns.items()}})
+        return table.filter(to_arrow(~rejected | (columns["docs"] >= LEAST_REJECTED_DOCS)))
 
     def lexicon(self, entries: pa.Table | None) -> pa.Table:
-        """Finish a lexicon from all the `entries`: add allowed keywords that the crawl lacks, and drop idle shields."""
-        allowed = Lexicon.of(dict.fromkeys(" ".join(keyword.lower().split()) for keyword in self.allow)).table
-        table = allowed[:0] if entries is None else entries.select(SCHEMA.names)
-        known = listed(allowed["keyword"], table["keyword"]) | listed(allowed["keyword"], self.block)
-        table = pa.concat_tables([table, allowed.filter(to_arrow(~known))])
-        needed = to_numpy(table["unambiguous"]).copy()
-        keywords, names = table["keyword"].filter(to_arrow(needed)), table["keyword"].filter(to_arrow(~needed))
-        needed[~needed] = holds_keyword(names, keywords)
-        return table.filter(to_arrow(needed))
+        """Finish a lexicon from all the `entries`. Allowed keywords that the crawl lacks are added."""
+        allowed = completed(Lexicon.of(dict.fromkeys(" ".join(entry.lower().split()) for entry in self.allow)).table)
+        table = allowed[:0] if entries is None else completed(entries)
+        if self.allow or self.block:  # A verdict of the user's does not rest on documents.
+            ruled = listed(table["keyword"], (*self.allow, *self.block))
+            known = listed(allowed["keyword"], table["keyword"]) | listed(allowed["keyword"], self.block)
+            table = _with(table, "docs", to_arrow(to_numpy(table["docs"].fill_null(0)), ~ruled))
+            table = pa.concat_tables([table, allowed.filter(to_arrow(~known))])
+        accepted, rejected = to_numpy(table["unambiguous"]), to_numpy(table["rejected"]).copy()
+        names = ~accepted & ~rejected
+        keywords, shields = (table["keyword"].filter(to_arrow(rows)) for rows in (accepted, names))
+        rejected[names] = ~holds_keyword(shields, keywords)  # A name with no keyword inside has nothing to shield.
+        table = _with(table, "rejected", to_arrow(rejected))
+        common = table.filter(to_arrow(rejected & ~(floats(table["docs"]) < LEAST_REJECTED_DOCS)))
+        return pa.concat_tables([table.filter(to_arrow(~rejected)), common.sort_by(BEST_FIRST)[:MAX_REJECTED]])
 
 
 def best_entries(parts: Iterable[pa.Table]) -> pa.Table | None:
@@ -101,3 +115,7 @@ def best_entries(parts: Iterable[pa.Table]) -> pa.Table | None:
 def _best(parts: list[pa.Table]) -> pa.Table:
     entries = pa.concat_tables(parts)
     return entries.sort_by(BEST_FIRST)[:MAX_ENTRIES] if len(entries) > MAX_ENTRIES else entries
+
+
+def _with(table: pa.Table, name: str, column: pa.Array) -> pa.Table:
+    return table.set_column(table.schema.get_field_index(name), name, column)

@@ -50,7 +50,7 @@ class Filter(NamedTuple):
 FILTERS = (
     Filter("rare in sessions", lambda f, t: (f.sidf > t.max_sidf) | (f.sessions < max(t.min_sessions, 1))),
     Filter("rare unigram", lambda f, t: f.unigram & (f.idf > t.max_unigram_idf) & (f.sidf > t.max_unigram_sidf)),
-    Filter("low caps", lambda f, t: f.cfr < t.min_cfr),
+    Filter("low caps", lambda f, t: np.nan_to_num(f.cfr) < t.min_cfr),
     Filter("seldom a whole query", lambda f, t: f.ser < t.min_ser),
     Filter("low search bias", lambda f, t: f.sb < t.min_sb),
     Filter("low caps, exact and bias together", lambda f, t: f.cfr + f.ser + f.sb < t.min_sum),

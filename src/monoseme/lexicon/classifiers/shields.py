@@ -13,7 +13,7 @@ from monoseme.text.segmenter import MAX_WORDS
 from monoseme.text.tokenizer import Tokens, key_of, keyword_keys, listed, tokenize
 
 OWN_TITLES = ("titles", "titles_with_bracket", "titles_with_comma")
-LEAST_NAMED_SHARE, LEAST_SCORE = 0.7, 0.1
+LEAST_NAMED_SHARE, LEAST_SCORE = 0.7, 0.25
 BETWEEN_NAMES = " (and|or|at|by|for|from|in|is|on|to|vs|with) |'s "
 PARTS = tuple((first, end) for first in range(MAX_WORDS) for end in range(first + 1, MAX_WORDS + 1))
 
@@ -29,7 +29,8 @@ def is_name(features: pa.Table, scores: np.ndarray) -> np.ndarray:
     is_list = to_numpy(pc.match_substring_regex(keywords, BETWEEN_NAMES))
     titled = np.any([n[name] for name in OWN_TITLES], axis=0)
     stands = (n["alone_docs"] >= np.maximum(2, n["named_docs"] / 2)) & (scores >= LEAST_SCORE) & ~is_list
-    names = ~to_numpy(is_single_word(keywords)) & (n["named_docs"] >= LEAST_NAMED_SHARE * n["docs"]) & (titled | stands)
+    named = (n["docs"] > 0) & (n["named_docs"] >= LEAST_NAMED_SHARE * n["docs"])
+    names = ~to_numpy(is_single_word(keywords)) & named & (titled | stands)
     names[names] = ~listed(keywords.filter(to_arrow(names)), GREETINGS)
     return names
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 import pyarrow as pa
 
-from monoseme.core.arrays import to_arrow
+from monoseme.core.arrays import floats, to_arrow
 from monoseme.lexicon.classifiers.candidates import objections, unopposed
 from monoseme.lexicon.classifiers.model import Model
 from monoseme.lexicon.classifiers.verdicts import Verdicts
@@ -15,10 +15,10 @@ from monoseme.lexicon.counting.features import Totals
 class Trained(ABC):
     """The constructor raises `ValueError`, `KeyError` or `TypeError` if the model's parameters are not whole."""
 
-    THRESHOLD = 0.5  # The least score of an unambiguous keyword.
+    THRESHOLD = 0.5  # The least score of an unambiguous keyword, in a model that is trained now.
 
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self.model, self.threshold = model, self.THRESHOLD
 
     @staticmethod
     @abstractmethod
@@ -33,13 +33,18 @@ class Trained(ABC):
 
     def objections(self, features: pa.Table) -> dict[str, np.ndarray]:
         """For each reason not to ask the model, the rows that it holds for."""
-        return objections(features)
+        if any(name.startswith("known things.") for name in self.model.inputs):
+            return objections(features)
+        return {
+            "not in the crawl, which is all that this model knows": floats(features["docs"]) == 0,
+            **objections(features),
+        }
 
     def judge(self, features: pa.Table, totals: Totals) -> Verdicts:
         asked, scores = unopposed(self.objections(features)), np.zeros(len(features))
         if asked.any():
             scores[asked] = probability(self.log_odds(features.filter(to_arrow(asked)), totals))
-        return Verdicts(scores, scores >= self.THRESHOLD)
+        return Verdicts(scores, scores >= self.threshold)
 
     def reasons(self, features: pa.Table, totals: Totals) -> list[str]:
         refused, reasons = self.objections(features), np.empty(len(features), object)

@@ -20,7 +20,8 @@ def fit(examples: Examples) -> Fit:
     decisions = held_out(examples, partial(boost, rounds=rounds))
     terms = {"trees": decisions, "searches": examples.searches, "senses": examples.senses}
     matrix = np.column_stack(list(terms.values()))
-    blend = LogisticRegression().fit(matrix, examples.labels)
+    decided = np.isfinite(decisions)
+    blend = LogisticRegression().fit(matrix[decided], examples.labels[decided])
     weights, intercept = blend.coef_[0].clip(0), float(blend.intercept_[0])  # Evidence never counts the wrong way.
     parameters = {
         "trees": as_trees(boost(examples, rounds))._asdict(),

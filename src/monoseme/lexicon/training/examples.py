@@ -1,6 +1,7 @@
 """Training examples: labelled keywords as a classifier sees them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,11 @@ from monoseme.lexicon.classifiers.auxiliary import auxiliary_scores
 from monoseme.lexicon.classifiers.candidates import may_be_name
 from monoseme.lexicon.classifiers.model import as_matrix
 from monoseme.lexicon.classifiers.trained import Trained
-from monoseme.lexicon.counting.features import Totals, without_posts
+from monoseme.lexicon.counting.features import POST_COLUMNS, Totals
+from monoseme.lexicon.counting.known_names import KNOWN_COLUMNS
 from monoseme.text.tokenizer import keyword_keys
+
+OPTIONAL = {"posts": POST_COLUMNS, "things": KNOWN_COLUMNS}  # By their names in `Totals`.
 
 
 class Examples(NamedTuple):
@@ -43,15 +47,33 @@ class Examples(NamedTuple):
 def examples_of(
     features: pa.Table, totals: Totals, build: int, classifier: type[Trained], labels: pa.Table
 ) -> Iterator[Examples]:
-    """The labelled names of the nth build. One that has posts also shows how they would look without."""
-    keys = keyword_keys(features["keyword"])
-    rows = KeyTable(keyword_keys(labels["keyword"])).find(keys)
-    kept = (rows != ABSENT) & may_be_name(features)
-    if not kept.any():
-        return
-    names, verdicts = features.filter(to_arrow(kept)), to_numpy(labels["unambiguous"])[rows[kept]]
-    uses, seconds = to_numpy(names["post_docs"]), auxiliary_scores(names, totals)
-    seen = [(names, totals), without_posts(names, totals)] if totals.posts else [(names, totals)]
-    for view, source in enumerate(seen, 2 * build):
-        inputs = as_matrix(classifier.inputs(*source))
-        yield Examples(keys[kept], np.full(len(names), view), verdicts, uses, inputs, **seconds)
+    """The labelled names of the nth build.
+
+    A build with posts or tables shows each name once more, as it would look without one of them or without both.
+    So one model serves builds with any of these sources.
+    """
+    table = KeyTable(keyword_keys(labels["keyword"]))
+    names = features.filter(to_arrow(table.find(keyword_keys(features["keyword"])) != ABSENT))
+
+    def seen(some: pa.Table, totals: Totals, uses: np.ndarray, view: int) -> Iterator[Examples]:
+        if (asked := may_be_name(some)).any():
+            some = some.filter(to_arrow(asked))
+            keys, inputs = keyword_keys(some["keyword"]), as_matrix(classifier.inputs(some, totals))
+            verdicts, views = to_numpy(labels["unambiguous"])[table.find(keys)], np.full(len(keys), view)
+            yield Examples(keys, views, verdicts, uses[asked], inputs, **auxiliary_scores(some, totals))
+
+    uses, in_crawl = to_numpy(names["post_docs"]), to_numpy(names["docs"]) > 0
+    yield from seen(names, totals, uses, 2 * build)
+    sources = [source for source in OPTIONAL if getattr(totals, source)]
+    choices = [absent for size in range(len(sources)) for absent in combinations(sources, size + 1)]
+    for turn, absent in enumerate(choices):
+        rows = in_crawl & (keyword_keys(names["keyword"]) % np.uint64(len(choices)) == (turn + build) % len(choices))
+        yield from seen(*without(names.filter(to_arrow(rows)), totals, absent), uses[rows], 2 * build + 1)
+
+
+def without(features: pa.Table, totals: Totals, sources: Sequence[str]) -> tuple[pa.Table, Totals]:
+    """What a build would have counted about the same keywords without some of its `OPTIONAL` sources."""
+    zeros = to_arrow(np.zeros(len(features), np.int64))
+    for name in (name for source in sources for name in OPTIONAL[source]):
+        features = features.set_column(features.schema.get_field_index(name), name, zeros)
+    return features, totals._replace(**dict.fromkeys(sources, 0))

@@ -16,7 +16,8 @@ MOST_EXAMPLES = 5_000  # Fitting takes time in their square, and each may become
 
 def fit(examples: Examples) -> Fit:
     searched = {pair: held_out(examples, partial(_machine, *pair)) for pair in product(COSTS, GAMMAS)}
-    best = max(searched, key=lambda pair: f1_score(examples.labels, searched[pair] >= 0))
+    decided = np.isfinite(searched[COSTS[0], GAMMAS[0]])
+    best = max(searched, key=lambda pair: f1_score(examples.labels[decided], searched[pair][decided] >= 0))
     machine = _machine(*best, examples)
     parameters = {
         "vectors": machine.support_vectors_.astype(np.float32),

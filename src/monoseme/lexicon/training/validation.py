@@ -12,6 +12,7 @@ from monoseme.lexicon.classifiers.trained import probability
 from monoseme.lexicon.training.examples import Examples
 
 FOLDS = 4
+ENOUGH_HELD_OUT = 10_000  # Keywords. Further folds would cost a fit each, and add little.
 LEAST_OF_EACH = 10
 Fit = tuple[dict[str, Any], np.ndarray]  # Parameters, and each example's log odds from a model that did not see it.
 
@@ -35,16 +36,18 @@ def folds_of(examples: Examples) -> np.ndarray:
 
 
 def held_out(examples: Examples, fit: Callable[[Examples], Any]) -> np.ndarray:
-    """The decision on each example by an estimator that was fitted to the other folds."""
-    folds, decisions = folds_of(examples), np.empty(len(examples.keys))
+    """The decision on each example by an estimator that was fitted to the other folds, or NaN if it was not needed."""
+    folds, decisions = folds_of(examples), np.full(len(examples.keys), np.nan)
     for here in (folds == fold for fold in range(FOLDS)):
         decisions[here] = fit(examples.take(~here)).decision_function(examples.inputs[here])
+        if len(set(examples.keys[np.isfinite(decisions)])) >= ENOUGH_HELD_OUT:
+            break
     return decisions
 
 
 def validation(examples: Examples, log_odds: np.ndarray, threshold: float) -> dict[str, float]:
     """Cross-validated figures for the keywords of the first build."""
-    first = examples.views == examples.views.min()
+    first = (examples.views == examples.views.min()) & np.isfinite(log_odds)
     labels, scores = examples.labels[first], probability(log_odds[first])
     said = scores >= threshold
     rates = Confusion(

@@ -93,6 +93,8 @@ def test_slack_threads_and_metas_escaped_bytes(tag, tmp_path):
         ("twarc.csv", "id,text\n1,Now:\\nNokia\n2,C:\\new\n", [], [("1", "Now:\nNokia"), ("2", "C:\\new")]),
         ("radian6.csv", "url,snippet\nhttps://a.example/1,Nokia\n", [], [("https://a.example/1", "Nokia")]),
         ("links.csv", "url,text\nhttps://a.example/1,Nokia\n", [], [("1", "Nokia")]),
+        ("pandas.csv", "id,text,lang\n7.0,Nokia,ｅｎ\n,Sony,\n", [], [("7", "Nokia"), ("2", "Sony")]),
+        ("excel.csv", "id,text\n1.38E+18,Nokia\n1.38E+18,Sony\n", [], [("1", "Nokia"), ("2", "Sony")]),
         ("uri.csv", "uri,text\nat://a/1,Nokia\n", [], [("at://a/1", "Nokia")]),
         ("reddit.csv", "id,title,selftext\nz,Nokia,\ny,Down,Sony\n", [], [("z", "Nokia"), ("y", "Down\n\nSony")]),
         ("bare.tsv", "101\tNokia\n102\tNow Sony\n", ["--text-field", 2], [("1", "Nokia"), ("2", "Now Sony")]),

@@ -69,7 +69,7 @@ def test_rows_need_no_schema_written_by_hand(tmp_path, flat):
 
 
 @pytest.mark.dataflow
-def test_bigquery_takes_rows_and_records(monkeypatch):
+def test_bigquery_takes_rows_and_records(monkeypatch, tmp_path):
     from apache_beam.io.gcp import bigquery, bigquery_tools
 
     class JavaStep(beam.PTransform):
@@ -82,12 +82,12 @@ def test_bigquery_takes_rows_and_records(monkeypatch):
             raise LookupError([field.name for field in schema_from_element_type(rows.element_type).fields])
 
     monkeypatch.setattr(bigquery, "SchemaAwareExternalTransform", JavaStep)
-    pipeline = beam.Pipeline(runner="FnApiRunner", argv=["--temp_location=gs://bucket/t"])
+    pipeline = beam.Pipeline(runner="FnApiRunner", argv=[f"--temp_location={tmp_path}"])
     posts = pipeline | beam.Create(["Nokia"])
-    write = beam.io.WriteToBigQuery("p:d.t", method="STORAGE_WRITE_API", expansion_service="localhost:1")
+    write = beam.io.WriteToBigQuery("project:data.posts", method="STORAGE_WRITE_API", expansion_service="localhost:1")
     with pytest.raises(LookupError, match="'id', 'text', 'lexicon', 'keywords', 'entities'"):
         _ = posts | "Rows" >> TagPosts().as_rows() | "Storage" >> write
     schema = TagPosts.bigquery_schema()
-    _ = posts | TagPosts() | beam.io.WriteToBigQuery("p:d.t", schema=schema, validate=False)
+    _ = posts | TagPosts() | beam.io.WriteToBigQuery("project:data.posts", schema=schema, validate=False)
     columns = {column.name: column for column in bigquery_tools.get_bq_tableschema(schema).fields}
     assert (columns["time"].type, columns["entities"].mode) == ("TIMESTAMP", "REPEATED")

@@ -3,6 +3,7 @@
 import hashlib
 import html
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -214,7 +215,7 @@ def as_time(value: object, day_first: bool | None = None) -> int | None:
 @lru_cache(maxsize=1024)
 def language_codes(declared: str) -> tuple[str, ...]:
     """The languages of "en-GB" or "['en', 'pt']". None is certain beside a longer code, such as "und"."""
-    codes = tuple(_LANGUAGE_TAG.findall(declared[:200].lower()))
+    codes = tuple(_LANGUAGE_TAG.findall(unicodedata.normalize("NFKC", declared[:200]).lower()))
     return codes if all(len(code) == 2 for code in codes) else ()
 
 

@@ -1,6 +1,5 @@
 """Tables of posts, such as CSV and Parquet."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -14,12 +13,13 @@ from monoseme.io.posts.fields import COLUMN_TIME, Fields
 from monoseme.io.posts.parser import PostParser
 from monoseme.io.tables import find_layout, read_batches
 from monoseme.io.tables.times import milliseconds, time_style
-from monoseme.io.tables.values import stated
+from monoseme.io.tables.values import only, stated
 
 ROWS = 2000
 _ADVICE = "name the text's column with --text-field, by its number from 1 if there is no header"
-_ESCAPED_BREAK = re.compile(r"(?:\\r)?\\n")
-_OTHER_BACKSLASH = re.compile(r"\n|\\[^nr]|\b[A-Za-z]:\\")  # A text that has one of these was not escaped.
+_ESCAPED_BREAK = r"(?:\\r)?\\n"  # As twarc keeps a row on one line.
+_NOT_ESCAPED = r"\n|\\[^nr]|\b[A-Za-z]:\\"  # A real line break, or a backslash that serves another purpose.
+_ROUNDED = r"^\d[.,]\d+[Ee]\+\d\d$"
 
 
 def read_rows(source: Source, parser: PostParser, known: Sequence[Column], lost: Counter[str]) -> Iterator[list[dict]]:
@@ -30,7 +30,7 @@ def read_rows(source: Source, parser: PostParser, known: Sequence[Column], lost:
     _check(source, parser, fields, header)
     wanted = header if fields.export.marks else {key for keys in fields.found.values() for key in keys}
     columns = [Column(name, required=False, type=None) for name in header if name in wanted]
-    texts, style, has_said = fields.found["text"], None, False
+    texts, style, said = fields.found["text"], None, set[str]()
     for table in read_batches(source, columns, lost):
         if (time := _time_column(table, fields)) is not None:
             again = (rows[time].combine_chunks() for rows in read_batches(source, columns, Counter()))
@@ -38,14 +38,16 @@ def read_rows(source: Source, parser: PostParser, known: Sequence[Column], lost:
             values = stated(table[time].combine_chunks().cast(pa.string()))
             read = pc.if_else(values.is_valid(), milliseconds(values, style).fill_null(-1), None)
             table = table.append_column(COLUMN_TIME, read)
+        if source.format == "csv":
+            table, notes = _mended(table, fields)
+            for note in notes - said:
+                say(f"{source.path}: {note}")
+            said |= notes
         for batch in table.to_batches(ROWS):
             rows = batch.to_pylist()
-            for row in rows:
-                if row[texts[-1]] is None:
-                    row[texts[-1]] = ""
-            if source.format == "csv" and sum(_unescape(rows, name) for name in texts) and not has_said:
-                say(f"reading \\n in the texts of {source.path} as a line break")
-                has_said = True
+            if batch[texts[-1]].null_count:
+                for row in rows:
+                    row[texts[-1]] = row[texts[-1]] or ""
             yield rows
 
 
@@ -83,9 +85,21 @@ def _time_column(table: pa.Table, fields: Fields) -> str | None:
     )
 
 
-def _unescape(rows: list[dict], name: str) -> int:
-    """twarc and other writers keep a row on one line by escaping its line breaks."""
-    escaped = [row for row in rows if "\\n" in (row[name] or "") and not _OTHER_BACKSLASH.search(row[name])]
-    for row in escaped:
-        row[name] = _ESCAPED_BREAK.sub("\n", row[name])
-    return len(escaped)
+def _mended(table: pa.Table, fields: Fields) -> tuple[pa.Table, set[str]]:
+    """Undo what writers of CSV do to texts and ids, and tell what was done."""
+    columns, notes = dict(zip(table.column_names, table.columns, strict=True)), set()
+    for name in fields.found["text"]:
+        texts = columns[name]
+        if pc.any(has_escape := pc.match_substring_regex(texts, _ESCAPED_BREAK)).as_py():
+            is_escaped = pc.and_not(has_escape, pc.match_substring_regex(texts, _NOT_ESCAPED))
+            if pc.any(is_escaped).as_py():
+                columns[name] = pc.if_else(is_escaped, pc.replace_substring_regex(texts, _ESCAPED_BREAK, "\n"), texts)
+                notes.add(f"\\n in {name!r} is read as a line break")
+    for name in {*fields.found.get("id", ()), *fields.found.get("thread", ())}:
+        ids = columns[name]
+        if pc.all(pc.match_substring_regex(ids, r"^\d+\.0$")).as_py():  # As pandas saves a column with gaps.
+            columns[name] = pc.utf8_slice_codeunits(ids, 0, -len(".0"))
+        elif pc.any(is_rounded := pc.match_substring_regex(ids, _ROUNDED)).as_py():
+            columns[name] = only(ids, pc.invert(is_rounded))
+            notes.add(f"ids such as 1.2E+18 in {name!r} have lost their last digits, so they are left out")
+    return pa.table(columns), notes

@@ -133,3 +133,18 @@ def test_a_table_without_a_keyword_column_is_not_read_as_a_list(tmp_path):
     (tmp_path / "a.csv").write_text("name,note\nnokia,phones\n")
     with pytest.raises(InputError, match="no column named 'keyword'"):
         read_keywords(str(tmp_path / "a.csv"))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "said"), [("utf-8-sig", ""), ("utf-16", " (UTF-16)"), ("cp1252", " (Windows-1252)")]
+)
+def test_a_source_says_its_encoding(tmp_path, encoding, said):
+    (path := tmp_path / "a").write_text("Beyoncé sang", encoding)
+    source = Source.open(str(path))
+    assert (str(source), source.head.decode()) == (f"plain text{said}", "Beyoncé sang\n")
+
+
+@pytest.mark.parametrize("start", [b"", b"{", b"[{", b"From ", b"x = "])
+@pytest.mark.parametrize("filler", [b" ", b"\n", b"x"])
+def test_a_long_run_of_one_byte_is_sniffed_in_one_pass(start, filler):
+    assert sniff(start + filler * 1_000_000 + b".\n") == "text"

@@ -106,7 +106,7 @@ def test_counted_exports(saved, export):
     assert sessions(saved(COUNTED[export])) == {"netflix": 30, "spotify": 10}
 
 
-SOLR = "2024-01-01 10:00:00.123 INFO  (qtp1-20) [x:shop] o.a.s.c.S.Request webapp=/solr path=/select params={{{}}} hits=4\n"
+SOLR = "2024-01-01 10:00:00.123 INFO (qtp1-20) o.a.s.c.S.Request webapp=/solr path=/select params={{{}}} hits=4\n"
 SLOW = "[2024-01-01T10:00:00,{}][WARN ][index.search.slowlog.query] [node] [shop][{}] took[3ms], source[{}], id[],\n"
 BODIES = [
     '{"size":9,"query":{"bool":{"filter":[{"term":{"a":"b"}}],'
@@ -207,3 +207,11 @@ def test_a_bare_session_gap_is_minutes_and_says_so(caplog):
 def test_bad_flags(flags, message):
     with pytest.raises(InputError, match=message):
         options(*flags)
+
+
+def test_a_doubtful_date_in_a_file_that_was_not_checked_ends_the_job(tmp_path, saved, monkeypatch):
+    monkeypatch.setattr("monoseme.io.planning.FILES_CHECKED", 1)
+    for name, day in (("a.csv", 13), ("b.csv", 1)):
+        saved(f"user,time,query\n7,{day}/02/2024 10:00,netflix\n", name)
+    with pytest.raises(InputError, match=r"b\.csv.*--day-first"):
+        sessions(tmp_path)

@@ -3,6 +3,7 @@
 import csv
 import logging
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -32,11 +33,12 @@ NAMES = {
 DELIMITERS = ",\t;|"
 HEAD_BYTES = 1 << 16
 _OPENINGS = re.compile(
-    rb"""(?P<parquet>PAR1[^\w ]) | \s*(?:
-        (?P<json>\[\s*\{\s*(?!.*\]\s*\n\[)["}] | \[\s*\]\s*\Z | \{\s*?\n\s*["}] | %b
-                 | \{\s*".*+(?:(?<=[,\[{])|(?<=[,\[{]\r))\n(?!\{".*\}\r?\n))
-      | (?P<jsonl>(?:\[\s*)?\{\s*["}])
-      | (?P<warc>WARC/\d) | (?P<wikiextractor><doc\ ) | (?P<mbox>From\ \S+.*\n[\w-]+:)
+    rb"""(?P<parquet>PAR1[^\w ]) | \s*+(?:
+        (?P<json>\[\s*+\{\s*+(?!.*\]\r?\n\[)["}]  # A list of objects, but not one on each line;
+               | \[\s*+\]\s*+\Z | %b | \{[ \t\r]*+\n\s*+["}]  # or an object that goes on past its first line.
+               | \{\s*+".*+(?:(?<=[,\[{])|(?<=[,\[{]\r))\n(?!\{".*\}\r?\n))
+      | (?P<jsonl>(?:\[\s*+)?\{\s*+["}])
+      | (?P<warc>WARC/\d) | (?P<wikiextractor><doc\ ) | (?P<mbox>From\ \S.*+\n[\w-]+:)
       | (?:<\?xml[^>]*>\s*)?(?: (?P<mediawiki><mediawiki) | (?P<html>(?i:<!doctype\ html|<html)) )
       | (?P<xml><(?:\?xml|!DOCTYPE|!--|corpus|lexelt|instance))
     )"""
@@ -70,6 +72,7 @@ class Source(NamedTuple):
     path: str
     format: str
     compression: str | None
+    encoding: str | None  # Unless it is UTF-8.
     size: int
     splittable: bool  # Whether its lines can be read from the middle.
     head: bytes = b""
@@ -81,9 +84,12 @@ class Source(NamedTuple):
         start, is_whole, codec, size = read_start(path, HEAD_BYTES, lines.MAX_LINE_BYTES)
         text = b"".join(lines.as_lines(iter([start])))
         text = text if is_whole else text[: text.rfind(b"\n") + 1 or None]
-        head = lines.as_utf8(text if text.endswith(b"\n") else text + b"\n")
-        splittable = not (codec or lines.WIDE_MARK.match(start) or lines.ends_lines_with_cr(start))
-        return cls(path, sniff(text, path, columns, format), codec, size, splittable, head, is_whole)
+        format, wide = sniff(text, path, columns, format), lines.WIDE_MARK.match(start)
+        text = text.removeprefix(BOM_UTF8) + b"\n" * (not text.endswith(b"\n"))
+        head = text if format in ("parquet", "warc") else lines.as_utf8(text)
+        encoding = str(wide.lastgroup).upper().replace("_", "-") if wide else None if head == text else "Windows-1252"
+        splittable = not (codec or wide or lines.ends_lines_with_cr(start))
+        return cls(path, format, codec, encoding, size, splittable, head, is_whole)
 
     def blocks(
         self,
@@ -107,7 +113,8 @@ class Source(NamedTuple):
         return Source, self[:-2]  # A job's graph has no room for the heads of thousands of files.
 
     def __str__(self) -> str:
-        return NAMES[self.format] + (f" ({self.compression})" if self.compression else "")
+        details = ", ".join(filter(None, (self.compression, self.encoding)))
+        return f"{NAMES[self.format]} ({details})" if details else NAMES[self.format]
 
 
 def sniff(head: bytes, name: str = "", columns: Sequence[Column] = (), told: str | None = None) -> str:
@@ -115,7 +122,7 @@ def sniff(head: bytes, name: str = "", columns: Sequence[Column] = (), told: str
 
     Text under any other name is a delimited table only if it has a header that names some of `columns`.
     """
-    head = head.removeprefix(b"\xef\xbb\xbf")
+    head = head.removeprefix(BOM_UTF8)
     found = (opening := _OPENINGS.match(head)) and opening.lastgroup
     if not head or head.isspace():
         return "blank"

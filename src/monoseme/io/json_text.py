@@ -11,7 +11,7 @@ import orjson
 from monoseme.core.errors import InputError
 
 MAX_DOCUMENT_BYTES = 64 << 20
-ASSIGNMENT = re.compile(rb"\s*(?:var )?[\w.$]+ ?= ?(?=\[\s*[{\]]|\{\s*\")")  # As in the tweets.js of an archive.
+ASSIGNMENT = re.compile(rb"\s*+(?:var )?[\w.$]+ ?= ?(?=\[\s*[{\]]|\{\s*\")")  # As in the tweets.js of an archive.
 _ESCAPE = re.compile(rb"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)  # Group 1 is half of a pair.
 
 

@@ -45,8 +45,10 @@ def line_blocks(
 ) -> Iterator[bytes]:
     """Blocks of about `block_bytes` that hold whole lines, or whole records that close with another `end`."""
     with open_stream(path, *span) as stream:
-        chunks = as_lines(iter(lambda: stream.read1(4 * STEP), b""))
-        yield from map(as_utf8, whole_records(chunks, path, counters, block_bytes, end))
+        chunks: Iterator[bytes] = iter(lambda: stream.read1(4 * STEP), b"")
+        yield from map(
+            as_utf8, whole_records(chunks if span.start else as_lines(chunks), path, counters, block_bytes, end)
+        )
 
 
 def whole_records(
@@ -85,11 +87,8 @@ def whole_records(
 def as_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """The same text with its byte-order mark obeyed, and old Mac line ends made line feeds."""
     first = next(chunks, b"")
-    decode = (
-        codecs.getincrementaldecoder(wide.lastgroup or "")("replace").decode
-        if (wide := WIDE_MARK.match(first))
-        else None
-    )
+    wide = WIDE_MARK.match(first)
+    decode = wide and codecs.getincrementaldecoder(str(wide.lastgroup))("replace").decode
     returns = ends_lines_with_cr(first)
     for chunk in chain([first], chunks):
         chunk = decode(chunk).encode() if decode else chunk
@@ -106,10 +105,7 @@ def as_utf8(block: bytes) -> bytes:
     try:
         block.decode() if len(block) < STEP else _one_string(block).validate(full=True)
     except ValueError:
-        text = block.decode(errors="surrogateescape")
-        return STRAY_BYTES.sub(
-            lambda run: run[0].encode(errors="surrogateescape").decode("cp1252", "replace"), text
-        ).encode()
+        return STRAY_BYTES.sub(_as_windows_1252, block.decode(errors="surrogateescape")).encode()
     return block
 
 
@@ -119,6 +115,10 @@ def split_lines(block: bytes) -> pa.Array:
 
     lines = pc.ascii_rtrim(pc.split_pattern(_one_string(block), "\n").values, "\r")
     return lines.filter(pc.binary_length(pc.ascii_trim_whitespace(lines)).cast(pa.bool_()))
+
+
+def _as_windows_1252(strays: re.Match[str]) -> str:
+    return strays[0].encode(errors="surrogateescape").decode("cp1252", "replace")
 
 
 def _one_string(block: bytes) -> pa.Array:

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -27,6 +27,7 @@ TEXT_WORTH_PROCESSES = 16 << 20  # Less is extracted before worker processes wou
 _MOST_CUTS = 2000  # More files than this keep any cluster busy without being split.
 _PIECES_WORTH_SAYING = 20
 _FILES_JOINED = 128
+_SUFFIX = re.compile(r"\.[a-z]\w{0,7}\b")
 
 
 class Reader(Protocol):
@@ -102,42 +103,48 @@ class Plan:
         return self
 
 
+class _Look(NamedTuple):
+    """What the head of one file shows."""
+
+    layout: Layout | None = None
+    notes: Sequence[str] = ()
+    spans: Sequence[Span] = (WHOLE,)
+
+
 def plan_files(files: list[storage.File], reader: Reader, piece_bytes: int) -> Plan:
     """Only the heads of files are read, side by side: of a sample of the small ones, and of each that will be split."""
     total = sum(file.size for file in files)
-    least_span = total // _MOST_CUTS + 1
-    alike, noted, parts, seen = defaultdict(list), defaultdict(list), [], []
-    for file in files:
-        alike["".join(re.findall(r"\.[a-z]\w{0,7}\b", file.path.rpartition("/")[2].lower())[-2:])].append(file)
 
-    def look(file: storage.File) -> tuple[Layout | None, list[str], list[Span]]:
+    def span_bytes(text_ratio: float) -> int:
+        return max(int(piece_bytes / max(text_ratio, 1)), total // _MOST_CUTS + 1)
+
+    def look(file: storage.File) -> _Look:
         try:
             layout = reader.layout(reader.open(file.path))
         except DamagedFile:
-            return None, ["damaged from its start"], [WHOLE]
-        step = max(int(piece_bytes / max(layout.text_ratio, 1)), least_span)
+            return _Look(notes=["damaged from its start"])
+        step = span_bytes(layout.text_ratio)
         spans = layout.spans(step) if file.size >= 2 * step else [WHOLE]
         alone = len(spans) == 1 and file.size > max(_PIECES_WORTH_SAYING * step, total / 2)
-        return layout, layout.notes() + ["it cannot be split, so one worker reads it all"] * alone, spans
+        return _Look(layout, layout.notes() + ["it cannot be split, so one worker reads it all"] * alone, spans)
 
+    looks: dict[storage.File, _Look] = {}
+    parts = []
     with ThreadPoolExecutor(FILES_CHECKED if any(storage.is_remote(file.path) for file in files) else 1) as pool:
-        for group in alike.values():
+        for group in _by_suffix(files):
             sample = group[:: -(-len(group) // FILES_CHECKED)]
-            looked = dict(zip(sample, pool.map(look, sample), strict=True))
-            layouts = [layout for layout, _, _ in looked.values() if layout]
-            seen += layouts
+            looks |= zip(sample, pool.map(look, sample), strict=True)
+            layouts = [layout for file in sample if (layout := looks[file].layout)]
             ratio = fmean([layout.text_ratio for layout in layouts] or [1])
-            holds_gil = any(layout.holds_gil for layout in layouts)
-            large = [f for f in group if f not in looked and f.size >= 2 * max(piece_bytes / max(ratio, 1), least_span)]
-            looked |= zip(large, pool.map(look, large), strict=True)
+            holds_gil, least_split = any(layout.holds_gil for layout in layouts), 2 * span_bytes(ratio)
+            large = [file for file in group if file.size >= least_split and file not in looks]
+            looks |= zip(large, pool.map(look, large), strict=True)
             for file in group:
-                layout, notes, spans = looked.get(file, (None, [], [WHOLE]))
+                layout, _, spans = looks.get(file, _Look())
                 share = int(file.size * ratio / len(spans))
-                parts += [Part(file.path, share, holds_gil, None if s == WHOLE else layout, s) for s in spans]
-                for note in notes:
-                    noted[note, len(looked) < len(group)].append(file.path)
-    notes = [f"{_files(paths, is_sample)}: {note}" for (note, is_sample), paths in noted.items()]
-    return Plan(list(_packed(parts, reader, piece_bytes)), tuple(notes), seen)
+                parts += [Part(file.path, share, holds_gil, layout if spans[1:] else None, span) for span in spans]
+    layouts = [look.layout for look in looks.values() if look.layout]
+    return Plan(list(_packed(parts, reader, piece_bytes)), tuple(_notes(looks, len(files))), layouts)
 
 
 def account(counters: Counter[str], noun: str, kept: int, dropped: Counter[str]) -> None:
@@ -146,8 +153,22 @@ def account(counters: Counter[str], noun: str, kept: int, dropped: Counter[str])
     counters.update({f"{noun}.dropped.{reason}": count for reason, count in dropped.items() if count})
 
 
-def _files(paths: list[str], is_sample: bool) -> str:
-    return paths[0] + (f" and {len(paths) - 1:,} more{' of a sample' * is_sample}" if paths[1:] else "")
+def _by_suffix(files: list[storage.File]) -> Iterable[list[storage.File]]:
+    alike = defaultdict(list)
+    for file in files:
+        alike["".join(_SUFFIX.findall(file.path.rpartition("/")[2].lower())[-2:])].append(file)
+    return alike.values()
+
+
+def _notes(looks: dict[storage.File, _Look], files: int) -> Iterator[str]:
+    paths = defaultdict(list)
+    for file, look in looks.items():
+        for note in look.notes:
+            paths[note].append(file.path)
+    for note, (first, *others) in paths.items():
+        yield f"{first} and {len(others):,} more: {note}" if others else f"{first}: {note}"
+    if len(looks) < files:
+        yield f"{files - len(looks):,} more files with the same suffixes are told apart as they are read"
 
 
 def _packed(parts: Iterable[Part], reader: Reader, piece_bytes: int) -> Iterator[Piece]:

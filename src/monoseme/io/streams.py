@@ -27,7 +27,7 @@ MAGIC = re.compile(
     rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
 )
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError)
-_LONG_WINDOWS = {zstd.DecompressionParameter.window_log_max: 31}  # As `zstd --long=31` writes, and Reddit's dumps use.
+_LONG_WINDOWS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # As in Reddit's dumps.
 _DICTIONARY_FRAME = b"\x5d\x2a\x4d\x18"  # With which a .warc.zst file may begin.
 
 

@@ -50,5 +50,5 @@ def _record(instance: Element, number: int) -> Record:
     before, head, after = [*(" ".join(part.split()) for part in parts), "", ""][:3]
     start = len(before) + bool(before)
     label = next((answer.get("senseid") for answer in instance.iter("answer")), None)
-    span = (start, start + len(head)) if head else (None, None)
-    return Record(instance.get("id") or str(number), " ".join(filter(None, (before, head, after))), *span, label)
+    name, text = instance.get("id") or str(number), " ".join(filter(None, (before, head, after)))
+    return Record(name, text, start, start + len(head), label) if head else Record(name, text, label=label)

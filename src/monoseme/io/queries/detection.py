@@ -147,10 +147,8 @@ def _known_table(source: Source, lines: Mapping[int, str], mark: str) -> TableLa
         fits = [all(re.fullmatch(*pair) for pair in zip_longest(shape.values(), row, fillvalue="")) for row in rows]
         if fits[0] and mostly(fits):
             places = {role: place for place, role in enumerate(shape) if role in USUAL_NAMES}
-            numbers = [(len(row[0]), row[0]) for row in rows]
-            if places.get("count") == 0 and numbers != sorted(
-                numbers, reverse=True
-            ):  # Counts go from the highest down.
+            numbers = [(len(row[0]), row[0]) for row in rows]  # Counts, unlike ids, go from the highest down.
+            if places.get("count") == 0 and numbers != sorted(numbers, reverse=True):
                 raise InputError(
                     f"{source.path} has no header, and its first column may be counts or ids: "
                     "pass --query-column 2, with --count-column 1 if they are counts"

@@ -149,9 +149,7 @@ class Log(Layout):
             "query_too_long": pc.greater(pc.binary_length(queries), MAX_QUERY_BYTES),
             "bad_time": unread_times,
             "bad_count": pc.or_(pc.less(counts, 0), pc.greater(counts, MAX_COUNT)).fill_null(True),
-            "total_row": _is_total(queries, counts)
-            if written.null_count < len(rows)
-            else pa.nulls(len(rows), pa.bool_()),
+            "total_row": _is_total(only(queries, written.is_valid()), counts),
             "zero_count": pc.equal(counts, 0),
         }
         good = passing(faults, dropped)
@@ -175,7 +173,7 @@ class Log(Layout):
             try:
                 times = milliseconds(only(written, users.is_valid()), self.style)
             except AmbiguousDate as doubt:
-                raise InputError(f"{self.source.path}: {doubt}") from None
+                raise AmbiguousDate(f"{self.source.path}: {doubt}") from None
             unread = pc.and_(times.is_null(), pc.and_(written.is_valid(), users.is_valid()))
             users = only(users, times.is_valid())
         if "query_id" in self.table.names and "count" not in self.table.names:

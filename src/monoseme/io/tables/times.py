@@ -30,7 +30,7 @@ def time_style(batches: Iterable[pa.Array], day_first: bool | None) -> TimeStyle
         if pa.types.is_temporal(times.type) or times.null_count == len(times):
             continue
         texts = _texts(times).drop_null()
-        dates = pc.extract_regex(texts, TWO_WAY_DATE).drop_null() if day_first is None else []
+        dates = pc.extract_regex(texts if day_first is None else texts[:0], TWO_WAY_DATE).drop_null()
         if not len(dates):
             in_days = _having(texts, r"^[345]\d{4}([.,]\d+)?$") == texts and len(_having(texts, r"[.,]\d{4}")) > 0
             return TimeStyle(day_first, _packed_format(texts[:100]), in_days)

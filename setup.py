@@ -1,11 +1,39 @@
-"""Maps the two Beam folders into the package. Also serves as Dataflow's --setup_file."""
+"""Maps the two Beam folders into the package, and compiles the tagger. Also serves as Dataflow's --setup_file."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 from setuptools import find_packages, setup
+from setuptools.command.build_py import build_py
 
 BEAM_FOLDERS = ("pipelines", "transforms")
 BEAM_PACKAGES = find_packages(include=[f"{folder}*" for folder in BEAM_FOLDERS])
 
+
+class BuildWithKernels(build_py):
+    """Adds the machine code of the kernels that tag, so that the first run need not compile them.
+
+    Any processor of this one's family runs it. With another Python or Numba it is passed over, and the first run
+    compiles as it would without it; so the wheel is still good everywhere.
+    """
+
+    def run(self) -> None:
+        super().run()
+        root = Path("src" if self.editable_mode else self.build_lib).resolve()
+        compiled = root / "monoseme" / "compiled"
+        shutil.rmtree(compiled, ignore_errors=True)
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+        environment |= {"NUMBA_CACHE_DIR": str(compiled), "NUMBA_CPU_NAME": "generic"}
+        command = [sys.executable, "-B", "-m", "monoseme.tagging.warm_up"]
+        if subprocess.run(command, cwd=root, env=environment).returncode:
+            self.warn("the kernels could not be compiled now, so the first run will compile them")
+
+
 setup(
     packages=[*find_packages("src"), *(f"monoseme.{package}" for package in BEAM_PACKAGES)],
     package_dir={"": "src", **{f"monoseme.{folder}": folder for folder in BEAM_FOLDERS}},
+    cmdclass={"build_py": BuildWithKernels},
 )

@@ -1,3 +1,10 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -7,6 +14,8 @@ from hypothesis import strategies as st
 from monoseme import Tagger
 from monoseme.core.errors import InputError
 from monoseme.lexicon.stored import Lexicon, write_lexicon
+from monoseme.tagging.matching import SHORT_BYTES
+from monoseme.tagging.packing import PackedLexicon
 from monoseme.text import flags
 from support import plain_tokenizer
 
@@ -75,6 +84,68 @@ def test_utf16_offsets_and_arrow_input():
     assert tagger.tag("🎉 Oslo", utf16=True)[0][1:3] == (3, 7)
     sliced = pa.chunked_array([["Oslo", None], ["no", "to Oslo"]])[1:]
     assert [len(tags) for tags in tagger.tag_batch(sliced)] == [0, 0, 1]
+
+
+GAPPED = ["to Oslo", None, "no", "🎉 Oslo"]
+COLUMNS = {
+    "a list with NaN": lambda: [np.nan if text is None else text for text in GAPPED],
+    "NumPy": lambda: np.array(GAPPED, object),
+    "pandas": lambda: pd.Series(GAPPED, index=[9, 7, 5, 3]),
+    "pandas objects": lambda: pd.Series([pd.NA if text is None else text for text in GAPPED], dtype=object),
+    "pandas strings": lambda: pd.Series(GAPPED, dtype="string[python]"),
+    "pandas categories": lambda: pd.Series(GAPPED, dtype="category"),
+    "a pandas index": lambda: pd.Index(GAPPED),
+    "Polars": lambda: pl.concat([pl.Series(GAPPED[:1]), pl.Series(GAPPED[1:])], rechunk=False),
+    "Polars categories": lambda: pl.Series(GAPPED, dtype=pl.Categorical),
+    "Arrow views": lambda: pa.array(GAPPED, pa.string_view()),
+    "an Arrow dictionary": lambda: pa.array(GAPPED).dictionary_encode(),
+}
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_a_column_with_gaps_is_tagged(name):
+    tagged = Tagger.from_keywords(["oslo"]).tag_batch(COLUMNS[name]()).to_pylist()
+    assert [[tag["start"] for tag in tags] for tags in tagged] == [[3], [], [], [2]]
+
+
+def test_what_is_all_gaps_has_no_tags_and_what_is_no_text_is_refused():
+    tagger = Tagger.from_keywords(["oslo"])
+    for column in (pd.Series([np.nan]), pl.Series([None]), pa.nulls(1)):
+        assert tagger.tag_batch(column).to_pylist() == [[]]
+    assert tagger.tag(None) == tagger.tag(np.nan) == tagger.tag(pd.NA) == []
+    for wrong in (
+        "Oslo",
+        ["Oslo", 7],
+        pd.DataFrame({"text": GAPPED}),
+        pl.DataFrame({"a": GAPPED}),
+        pa.table({"a": [1]}),
+    ):
+        with pytest.raises(TypeError, match="expected"):
+            tagger.tag_batch(wrong)
+
+
+def test_threads_share_a_tagger_for_texts_of_any_length():
+    tagger, counts = Tagger.from_keywords(["a"]), [1, 7, SHORT_BYTES // 2, SHORT_BYTES // 2 + 1] * 8
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda count: tagger.tag("a " * count), counts))
+    assert [[tag.start for tag in tags] for tags in found] == [list(range(0, 2 * count, 2)) for count in counts]
+
+
+@pytest.mark.parametrize(
+    "lexicon",
+    [Lexicon.load, lambda: Lexicon.load().allowing(["Zorblat"]).blocking(["Netflix"]), lambda: Lexicon.of(["Zorblat"])],
+)
+def test_a_pickled_tagger_is_small_and_tags_alike(lexicon):
+    tagger, text = Tagger(lexicon(), 0.9), "Zorblat, Netflix and Lionel Messi"
+    assert tagger.tag(text)
+    assert len(sent := pickle.dumps(tagger)) < 20_000
+    received = pickle.loads(sent)
+    assert (received.lexicon, received.min_score, received.tag(text)) == (tagger.lexicon, 0.9, tagger.tag(text))
+
+
+def test_a_pickle_of_another_shipped_lexicon_is_refused():
+    with pytest.raises(InputError, match="same release"):
+        replace(PackedLexicon.of(Lexicon.load()), shipped_version="other").unpacked()
 
 
 def test_a_longer_name_shields_its_words_and_min_score_drops_weak_keywords():

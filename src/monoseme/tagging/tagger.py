@@ -1,7 +1,7 @@
 """Tags texts with the keywords of a lexicon."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from monoseme.core.errors import InputError
 from monoseme.lexicon.stored import Lexicon, Paths
 from monoseme.tagging.index import ENGLISH, LEARNED, index_keywords
 from monoseme.tagging.matching import SHORT_BYTES, Matcher
+from monoseme.tagging.packing import PackedLexicon
 from monoseme.text.languages import are_english
 
 TAG = pa.struct([("keyword", pa.string()), ("start", pa.int32()), ("end", pa.int32()), ("score", pa.float64())])
@@ -35,7 +36,7 @@ class Tagger:
     def __init__(self, lexicon: Lexicon, min_score: float | None = None) -> None:
         if min_score is not None and not 0 <= min_score <= 1:
             raise InputError(f"the least score must lie between 0 and 1, not {min_score}")
-        self.lexicon = lexicon
+        self.lexicon, self.min_score = lexicon, min_score
         self._keywords = lexicon.table["keyword"].combine_chunks()
         self._scores = to_numpy(lexicon.table["score"])
         shown = to_numpy(lexicon.table["unambiguous"])
@@ -62,6 +63,10 @@ class Tagger:
     def from_keywords(cls, keywords: Iterable[str]) -> "Tagger":
         return cls(Lexicon.of(keywords))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds what the tagger was made from, so that Spark or Dask can send it cheaply."""
+        return _unpickled, (PackedLexicon.of(self.lexicon), self.min_score)
+
     @property
     def version(self) -> str:
         """Names the lexicon's content."""
@@ -82,11 +87,18 @@ class Tagger:
         return self._named.setdefault(row, (self._keywords[row].as_py(), self._scores.item(row)))
 
     def tag_batch(self, texts: Strings, utf16: bool = False) -> pa.ListArray:
-        """One list of tags for each text. Offsets count code points, or UTF-16 units as JavaScript and Java do."""
+        """One list of tags for each text of a list, or of an Arrow, pandas or Polars column. A gap has no tags.
+
+        Offsets count code points, or UTF-16 units as JavaScript and Java do.
+        """
         found = self._matcher.match(as_texts(texts), utf16)
         keywords = self._keywords.take(to_arrow(found.rows))
         columns = [keywords, *map(to_arrow, (found.starts, found.ends, self._scores[found.rows]))]
         return pa.ListArray.from_arrays(to_arrow(found.offsets), pa.StructArray.from_arrays(columns, fields=list(TAG)))
+
+
+def _unpickled(lexicon: PackedLexicon, *settings: Any) -> Tagger:
+    return Tagger(lexicon.unpacked(), *settings)
 
 
 def _traits(table: pa.Table) -> np.ndarray:

@@ -5,11 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from monoseme.senses import ContextDiscriminator
+    from monoseme.tagging.linking.linker import Entity
     from monoseme.tagging.tagger import Tag, Tagger
 
-__all__ = ["ContextDiscriminator", "Tag", "Tagger"]
+__all__ = ["ContextDiscriminator", "Entity", "Tag", "Tagger"]
 
-_HOMES = {"ContextDiscriminator": "senses", "Tag": "tagging.tagger", "Tagger": "tagging.tagger"}
+_HOMES = {
+    "ContextDiscriminator": "senses",
+    "Entity": "tagging.linking.linker",
+    "Tag": "tagging.tagger",
+    "Tagger": "tagging.tagger",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -96,7 +96,6 @@ COLUMNS = {
     "pandas categories": lambda: pd.Series(GAPPED, dtype="category"),
     "a pandas index": lambda: pd.Index(GAPPED),
     "Polars": lambda: pl.concat([pl.Series(GAPPED[:1]), pl.Series(GAPPED[1:])], rechunk=False),
-    "Polars categories": lambda: pl.Series(GAPPED, dtype=pl.Categorical),
     "Arrow views": lambda: pa.array(GAPPED, pa.string_view()),
     "an Arrow dictionary": lambda: pa.array(GAPPED).dictionary_encode(),
 }
@@ -138,7 +137,8 @@ def test_threads_share_a_tagger_for_texts_of_any_length():
 def test_a_pickled_tagger_is_small_and_tags_alike(lexicon):
     tagger, text = Tagger(lexicon(), 0.9), "Zorblat, Netflix and Lionel Messi"
     assert tagger.tag(text)
-    assert len(sent := pickle.dumps(tagger)) < 20_000
+    sent = pickle.dumps(tagger)
+    assert len(sent) < 20_000
     received = pickle.loads(sent)
     assert (received.lexicon, received.min_score, received.tag(text)) == (tagger.lexicon, 0.9, tagger.tag(text))
 

@@ -1,6 +1,6 @@
 """Leftmost-longest matching of texts against an index of keywords."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -8,11 +8,11 @@ import numba
 import numpy as np
 from numba.experimental import structref
 
-from monoseme.core.arrays import Texts, in_chunks
+from monoseme.core.arrays import Texts
 from monoseme.core.jit import bound, brief_kernel, inline, kernel, noalloc_kernel
 from monoseme.tagging.index import ENGLISH, NO_ROW, Index, hashtag_row, index_keywords, longest, span, spelled
 from monoseme.text import alphabet, flags, languages
-from monoseme.text.tokenizer import Tokens, fill_tokens, room_for_tokens, tokenize
+from monoseme.text.tokenizer import Tokens, fill_tokens, room_for_tokens
 
 __all__ = ["NO_ROW", "Index", "count_units", "hashtag_row", "index_keywords", "longest", "span", "spelled"]
 
@@ -46,15 +46,14 @@ class Matcher:
     def __init__(self, index: Index) -> None:
         self.index, self._leans = index, languages.load()
 
-    def match(self, texts: Texts, utf16: bool) -> Matches:
-        counts, found = np.zeros(len(texts.bounds), np.int32), [np.empty((0, 3), np.int32)]
-        done = 1
-        for chunk in in_chunks(texts):
-            tokens = tokenize(chunk)
+    def match(self, chunks: Iterable[tuple[Texts, Tokens]], utf16: bool) -> Matches:
+        """The matches of some texts, given a few at a time with their tokens."""
+        counts, found = [np.zeros(1, np.int32)], [np.empty((0, 3), np.int32)]
+        for texts, tokens in chunks:
+            counts.append(np.zeros(len(texts.bounds) - 1, np.int32))
             room = np.empty((len(tokens.hashes), 3), np.int32)
-            found.append(room[: _match(self.index, chunk, tokens, self._leans, utf16, counts[done:], room)].copy())
-            done += len(chunk.bounds) - 1
-        return Matches(counts.cumsum(dtype=np.int32), *np.concatenate(found).T)
+            found.append(room[: _match(self.index, texts, tokens, self._leans, utf16, counts[-1], room)].copy())
+        return Matches(np.concatenate(counts).cumsum(dtype=np.int32), *np.concatenate(found).T)
 
     @cached_property
     def match_short(self) -> Callable[[bytes, bool], list[tuple[int, int, int]] | None]:

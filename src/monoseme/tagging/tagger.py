@@ -1,18 +1,24 @@
-"""Tags texts with the keywords of a lexicon."""
+"""Tags texts with the keywords of a lexicon, and links them to its entities."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+import hashlib
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from monoseme.core.arrays import Strings, as_texts, text_of, to_arrow, to_numpy
+from monoseme.core.arrays import Strings, Texts, as_texts, in_chunks, text_of, to_arrow, to_numpy
 from monoseme.core.errors import InputError
-from monoseme.lexicon.stored import Lexicon, Paths
+from monoseme.lexicon.stored import Lexicon, Paths, as_paths
 from monoseme.tagging.index import ENGLISH, LEARNED, index_keywords
-from monoseme.tagging.matching import SHORT_BYTES, Matcher
+from monoseme.tagging.matching import SHORT_BYTES, Matcher, Matches
 from monoseme.tagging.packing import PackedLexicon
 from monoseme.text.languages import are_english
+from monoseme.text.tokenizer import Tokens, tokenize
+
+if TYPE_CHECKING:
+    from monoseme.tagging.linking.linker import Entity, Linker
 
 TAG = pa.struct([("keyword", pa.string()), ("start", pa.int32()), ("end", pa.int32()), ("score", pa.float64())])
 
@@ -27,13 +33,13 @@ class Tag(NamedTuple):
 
 
 class Tagger:
-    """Finds unambiguous keywords in posts. One tagger may serve many threads.
+    """Finds unambiguous keywords and entities in posts. One tagger may serve many threads.
 
     >>> Tagger.from_keywords(["justin bieber"]).tag("RT Justin Bieber!")
     [Tag(keyword='justin bieber', start=3, end=16, score=1.0)]
     """
 
-    def __init__(self, lexicon: Lexicon, min_score: float | None = None) -> None:
+    def __init__(self, lexicon: Lexicon, min_score: float | None = None, watch: Paths | pa.Table = None) -> None:
         if min_score is not None and not 0 <= min_score <= 1:
             raise InputError(f"the least score must lie between 0 and 1, not {min_score}")
         self.lexicon, self.min_score = lexicon, min_score
@@ -41,12 +47,24 @@ class Tagger:
         self._scores = to_numpy(lexicon.table["score"])
         shown = to_numpy(lexicon.table["unambiguous"])
         shown = shown & (self._scores >= (min_score or 0))
-        self._matcher = Matcher(index_keywords(as_texts(self._keywords), shown, _traits(lexicon.table)))
+        self.index = index_keywords(as_texts(self._keywords), shown, _traits(lexicon.table))
+        self._matcher = Matcher(self.index)
         self._named: dict[int, tuple[str, float]] = {}  # The keyword and score of each row that `tag` has found.
+        self._watch = watch if isinstance(watch, pa.Table) else as_paths(watch)
+        self.version = lexicon.version  # Names the content of the lexicon and the watchlists.
+        if len(self._watch):  # Read now, so that a bad file fails early and a pickle needs none.
+            self._watch = self.linker.watchlist.rows
+            self.version = hashlib.sha256(repr((self.version, self._watch.to_pylist())).encode()).hexdigest()[:12]
 
     @classmethod
     def load(
-        cls, path: Paths = None, min_score: float | None = None, *, allow: Paths = None, block: Paths = None
+        cls,
+        path: Paths = None,
+        min_score: float | None = None,
+        *,
+        allow: Paths = None,
+        block: Paths = None,
+        watch: Paths = None,
     ) -> "Tagger":
         """Load a tagger from files.
 
@@ -56,8 +74,9 @@ class Tagger:
             min_score: Leave out keywords that score less.
             allow: Lists of keywords to tag, whatever the lexicons say.
             block: Lists of keywords never to tag.
+            watch: Tables of the things to follow, which `link` finds also where their names are ambiguous.
         """
-        return cls(Lexicon.load(path, allow, block), min_score)
+        return cls(Lexicon.load(path, allow, block), min_score, watch)
 
     @classmethod
     def from_keywords(cls, keywords: Iterable[str]) -> "Tagger":
@@ -65,12 +84,14 @@ class Tagger:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds what the tagger was made from, so that Spark or Dask can send it cheaply."""
-        return _unpickled, (PackedLexicon.of(self.lexicon), self.min_score)
+        return _unpickled, (PackedLexicon.of(self.lexicon), self.min_score, self._watch)
 
-    @property
-    def version(self) -> str:
-        """Names the lexicon's content."""
-        return self.lexicon.version
+    @cached_property
+    def linker(self) -> "Linker":
+        """Made at first use, so that tagging alone never waits for it."""
+        from monoseme.tagging.linking.linker import Linker
+
+        return Linker(self.lexicon, self.index, self._watch)
 
     def tag(self, text: str, utf16: bool = False) -> list[Tag]:
         """The tags of one text. For many texts, `tag_batch` is faster."""
@@ -83,18 +104,43 @@ class Tagger:
             tags.append(tuple.__new__(Tag, (keyword, start, end, score)))  # Twice as fast as `Tag(...)`.
         return tags
 
-    def _name(self, row: int) -> tuple[str, float]:
-        return self._named.setdefault(row, (self._keywords[row].as_py(), self._scores.item(row)))
-
     def tag_batch(self, texts: Strings, utf16: bool = False) -> pa.ListArray:
         """One list of tags for each text of a list, or of an Arrow, pandas or Polars column. A gap has no tags.
 
         Offsets count code points, or UTF-16 units as JavaScript and Java do.
         """
-        found = self._matcher.match(as_texts(texts), utf16)
+        return self._tags(self._matcher.match(_tokenized(texts), utf16))
+
+    def link(self, text: str, utf16: bool = False) -> list["Entity"]:
+        """The entities that one text names."""
+        return self.linker.link_one(text_of(text), utf16)
+
+    def link_batch(self, texts: Strings, utf16: bool = False) -> pa.ListArray:
+        """One list of entities for each text. It takes what `tag_batch` takes."""
+        return self.linker.link(as_texts(texts), utf16)
+
+    def tag_and_link(self, texts: Strings, utf16: bool = False) -> tuple[pa.ListArray, pa.ListArray]:
+        """What `tag_batch` and `link_batch` give, with each text split into words only once."""
+        links = []
+
+        def linked() -> Iterator[tuple[Texts, Tokens]]:
+            for chunk, tokens in _tokenized(texts):
+                links.append((len(chunk.bounds) - 1, self.linker.links(chunk, tokens, utf16)))
+                yield chunk, tokens
+
+        return self._tags(self._matcher.match(linked(), utf16)), self.linker.entities(links)
+
+    def _name(self, row: int) -> tuple[str, float]:
+        return self._named.setdefault(row, (self._keywords[row].as_py(), self._scores.item(row)))
+
+    def _tags(self, found: Matches) -> pa.ListArray:
         keywords = self._keywords.take(to_arrow(found.rows))
         columns = [keywords, *map(to_arrow, (found.starts, found.ends, self._scores[found.rows]))]
         return pa.ListArray.from_arrays(to_arrow(found.offsets), pa.StructArray.from_arrays(columns, fields=list(TAG)))
+
+
+def _tokenized(texts: Strings) -> Iterator[tuple[Texts, Tokens]]:
+    return ((chunk, tokenize(chunk)) for chunk in in_chunks(as_texts(texts)))
 
 
 def _unpickled(lexicon: PackedLexicon, *settings: Any) -> Tagger:

@@ -8,6 +8,19 @@ from support.builds import ROOT
 
 BEAM = ("apache_beam", "monoseme.transforms", "monoseme.pipelines")
 LAYERS = ("core", "text", "io", "senses", "lexicon", "audit", "tagging", "streaming", "report", "cli")
+TOP_LEVEL = {".ci", ".gitignore", "CHANGELOG.md", "LICENSE", "README.md", "pyproject.toml", "setup.py"}
+TOP_LEVEL |= {
+    "benchmarks",
+    "docs",
+    "examples",
+    "lexicon",
+    "pipelines",
+    "scripts",
+    "src",
+    "templates",
+    "tests",
+    "transforms",
+}
 
 
 def imports(path, top_only=False):
@@ -54,3 +67,12 @@ def test_only_training_loads_tensorflow_and_scikit_learn():
     modules = "monoseme.pipelines.build, monoseme.cli.classify, monoseme.cli.explain, monoseme.cli.tag"
     script = f"import sys, {modules}; print({{'tensorflow', 'sklearn'}} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_the_repository_holds_only_what_belongs_there():
+    listed = subprocess.run(["git", "ls-files", "-z"], cwd=ROOT, capture_output=True, text=True)
+    if listed.returncode:
+        pytest.skip("this is no git checkout")
+    files = listed.stdout.split("\0")[:-1]
+    assert {name.partition("/")[0] for name in files} == TOP_LEVEL
+    assert len(files) < 1_000

@@ -8,7 +8,7 @@ from importlib import import_module
 
 from monoseme import cli
 
-LOCAL_ONLY = ("state",)
+LOCAL_ONLY = ("state", "config", "metrics_port", "metrics_host", "log_format")
 
 
 def options(command: str) -> dict[str, argparse.Action]:

@@ -7,6 +7,8 @@ import sysconfig
 import venv
 from pathlib import Path
 
+import pyarrow
+
 from support.jobs import ROOT
 
 
@@ -31,7 +33,7 @@ class Environment:
         self.folder, self.python = folder, folder / "bin/python"
         self.site = Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
         (borrowed := folder / "borrowed").mkdir()
-        for library in Path(sysconfig.get_path("purelib")).iterdir():
+        for library in Path(pyarrow.__file__).parents[1].iterdir():
             if "monoseme" not in library.name:
                 (borrowed / library.name).symlink_to(library)
         (self.site / "borrowed.pth").write_text(str(borrowed))

@@ -15,6 +15,7 @@ from monoseme.io import storage
 from monoseme.io.storage import publishing
 from monoseme.io.storage.kinds import BUILD, FolderKind
 from monoseme.lexicon.counting.features import NAME_SEARCHES, Totals
+from monoseme.text import migration
 from monoseme.text.tokenizer import listed
 
 FEATURES, PAGES, LEXICON, MANIFEST = "features", "pages", "lexicon.parquet", BUILD.manifest
@@ -118,7 +119,10 @@ class Build(publishing.Published):
 def read_features(path: str, columns: Sequence[str] | None = None) -> pa.Table:
     try:
         with storage.open_file(path) as file:
-            return pq.ParquetFile(file).read(columns)
+            table = (parquet := pq.ParquetFile(file)).read(columns)
+            if migration.needs_migration(parquet.schema_arrow.metadata):
+                table = table.filter(migration.still_counted(parquet.read(["keyword"])["keyword"]))
+            return table
     except FileNotFoundError as error:
         raise publishing.Replaced(path) from error
     except (pa.ArrowException, OSError) as error:

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 STAMPS = {b"monoseme", b"tokenizer_version"}  # Every Parquet file that we write has one of these keys in its metadata.
-PART = re.compile(r"part-\d{5,}(-[0-9a-f]{8}){0,2}\.parquet")  # The files of a subfolder, such as `features`.
+PART = re.compile(
+    r"part-\d{5,}(?P<run>-[0-9a-f]{8}-[0-9a-f]{8})?\.parquet"
+)  # The files of a subfolder, such as `features`.
 
 
 class FileKind(NamedTuple):
@@ -57,7 +59,5 @@ BUILD = FolderKind(
     },
     "manifest.json",
 )
-AUDIT = FolderKind(
-    "an audit", {"audit.json": MANIFEST, "senses": PARTS}, "audit.json"
-)
+AUDIT = FolderKind("an audit", {"audit.json": MANIFEST, "senses": PARTS}, "audit.json")
 STREAM_FOLDER = FolderKind("a stream's records", {f"*-part-{'[0-9]' * 19}-*": None})

@@ -18,6 +18,7 @@ from monoseme.io.storage.kinds import AUDIT, BUILD, MANIFEST, PART, PARTS, STAMP
 
 STANDARD = "-"
 OPENING_BYTES = 8 << 20  # Room for the longest post, or for a manifest with long lists.
+IN_THE_WAY = FileKind("a file where we would write none")
 
 
 class Output(NamedTuple):
@@ -59,9 +60,9 @@ def is_ours(path: str, kind: FileKind) -> bool:
 
     try:
         with open_stream(path) as file:
+            if file.peek(4).startswith(b"PAR1"):
+                return kind.columns is not None and _has_stamp(path, kind.columns)
             opening = file.read(OPENING_BYTES)
-        if opening.startswith(b"PAR1"):
-            return kind.columns is not None and _has_stamp(path, kind.columns)
     except (InputError, pa.ArrowException):
         return False
     return not opening or (kind.opening is not None and re.match(kind.opening, opening, re.DOTALL) is not None)
@@ -84,12 +85,10 @@ def _refuse_strangers(output: Output, replaced: list[tuple[storage.File, FileKin
         if output.path.endswith("/") or storage.exists(output.path):
             raise InputError(f"{output.name} takes a file, and {output.path} is a folder")
         storage.check_folder(os.path.dirname(output.path) or ".")
-    parts_known = isinstance(output.kind, FolderKind) and _holds(output.path, output.kind)
     for file, kind in replaced:
-        if kind == PARTS:  # There may be a million, so the manifest or the first part speaks for the rest.
-            ours = parts_known = bool(PART.fullmatch(os.path.basename(file.path))) and (
-                parts_known or is_ours(file.path, kind)
-            )
+        if kind == PARTS:  # There may be a million, and a run's name in a part's name is proof enough.
+            part = PART.fullmatch(os.path.basename(file.path))
+            ours = part is not None and (bool(part["run"]) or is_ours(file.path, kind))
         else:
             ours = kind is None or is_ours(file.path, kind)
         if not ours:
@@ -109,8 +108,8 @@ def _replaced(output: Output) -> Iterator[tuple[storage.File, FileKind | None]]:
     else:
         for name, kind in output.kind.entries.items():
             for file in storage.find(storage.join(glob.escape(output.path), name)):
-                inside = os.path.basename(file.path) != name
-                yield file, (kind if kind is None or inside == (kind == PARTS) else FileKind("a file in the way"))
+                depth = os.path.relpath(file.path, output.path).count("/")
+                yield file, (kind if depth == (kind == PARTS) else IN_THE_WAY)
 
 
 def _files_read(pattern: str) -> set[Hashable]:

@@ -41,12 +41,15 @@ def describe(row: Mapping[str, Any]) -> list[str]:
     for label, share, named, examples in senses[:SENSES_SHOWN]:
         text, start, end = (examples[0][name] for name in ("text", "start", "end"))
         example = f"{text[:start][-EXAMPLE_REACH:]}[{text[start:end]}]{text[end:][:EXAMPLE_REACH]}"
-        lines += [f"  {share:4.0%}  {'name' if named else 'word'}  {_plain(label)}", f"{'':14}...{_plain(example)}..."]
+        lines += [
+            f"  {share:4.0%}  {'name' if named else 'word'}  {printable(label)}",
+            f"{'':14}...{printable(example)}...",
+        ]
     if rest := row["shares"][SENSES_SHOWN:]:
         lines.append(f"  {sum(rest):4.0%}  in {len(rest)} more")
     return lines
 
 
-def _plain(text: str) -> str:
+def printable(text: str) -> str:
     """One line, with nothing that could drive a terminal."""
     return "".join(filter(str.isprintable, " ".join(text.split())))

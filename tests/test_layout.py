@@ -7,7 +7,7 @@ import pytest
 from support.builds import ROOT
 
 BEAM = ("apache_beam", "monoseme.transforms", "monoseme.pipelines")
-LAYERS = ("core", "text", "io", "senses", "lexicon", "audit", "tagging", "streaming", "report", "cli")
+LAYERS = ("core", "text", "io", "senses", "lexicon", "tagging", "streaming", "report", "cli")
 TOP_LEVEL = {".ci", ".gitignore", "CHANGELOG.md", "LICENSE", "README.md", "pyproject.toml", "setup.py"}
 TOP_LEVEL |= {
     "benchmarks",

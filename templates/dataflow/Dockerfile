@@ -10,7 +10,11 @@ COPY pyproject.toml setup.py README.md LICENSE /tmp/monoseme/
 COPY src /tmp/monoseme/src
 COPY pipelines /tmp/monoseme/pipelines
 COPY transforms /tmp/monoseme/transforms
-RUN pip install --no-cache-dir --no-deps /tmp/monoseme && pip check && rm -r /tmp/monoseme
+COPY examples/generate.py templates/dataflow/warm_up.sh /tmp/monoseme/
+# Without isolation, the kernels are compiled by the locked Numba, which is the one that will load them.
+RUN pip install --no-cache-dir 'setuptools>=77' \
+    && pip install --no-cache-dir --no-deps --no-build-isolation /tmp/monoseme && pip check \
+    && /tmp/monoseme/warm_up.sh /tmp/monoseme/generate.py && rm -r /tmp/monoseme
 
 # Beam starts a process for each core, so libraries must not each start a thread for each core as well.
 ENV RUN_PYTHON_SDK_IN_DEFAULT_ENVIRONMENT=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1

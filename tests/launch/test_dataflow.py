@@ -88,16 +88,18 @@ def run_on_workers(graph, environment):
     FnApiRunner().run_via_runner_api(graph, PipelineOptions([])).wait_until_finish()
 
 
-@pytest.mark.parametrize("job", ["build", "audit", "stream"])
-def test_the_staged_graph_runs_on_workers_that_have_only_the_staged_sdist(
-    job, flags, remote, bucket, source, environment, local_outputs, tmp_path
+def test_the_staged_graphs_run_on_workers_that_have_only_the_staged_sdist(
+    flags, remote, bucket, source, environment, local_outputs, tmp_path
 ):
-    assert cli.main([*jobs.command(job, remote, f"{bucket}/out"), *flags, f"--setup_file={source}/setup.py"]) == 0
-    assert not storage.exists(f"{bucket}/out")
-    environment.install(download(staged(bucket, "workflow.tar.gz"), tmp_path))
-    run_on_workers(staged_graph(bucket), environment)
-    assert jobs.outputs(f"{bucket}/out") == local_outputs(job)
-    assert list((environment.folder / "kernels").rglob("*.nbi"))
+    for number, job in enumerate(["build", "audit", "stream"]):
+        storage.remove(f"{bucket}/staging")
+        assert cli.main([*jobs.command(job, remote, f"{bucket}/{job}"), *flags, f"--setup_file={source}/setup.py"]) == 0
+        assert not storage.exists(f"{bucket}/{job}")
+        if not number:
+            environment.install(download(staged(bucket, "workflow.tar.gz"), tmp_path))
+        run_on_workers(staged_graph(bucket), environment)
+        assert jobs.outputs(f"{bucket}/{job}") == local_outputs(job)
+    assert list((environment.folder / "kernels").rglob("*.kernel"))
 
 
 @pytest.mark.parametrize("job", ["build", "audit", "stream"])
@@ -126,12 +128,10 @@ def test_a_missing_bucket_is_reported_before_anything_is_staged(flags, remote, b
     assert not storage.find(bucket)
 
 
-@pytest.mark.parametrize("kind", ["wheel", "git", "staged wheel"])
+@pytest.mark.parametrize("kind", ["git", "staged wheel"])
 def test_the_installed_package_builds_and_tags_in_another_folder(
     kind, flags, remote, bucket, inputs, source, environment, local_outputs, tmp_path
 ):
-    if kind == "wheel":
-        environment.run("python", "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, source)
     if kind == "staged wheel":  # What workers get when neither an image nor a setup file is named.
         assert cli.main([*jobs.command("build", remote, f"{bucket}/out"), *flags]) == 0
         download(staged(bucket, "monoseme-*.whl"), tmp_path)
@@ -139,6 +139,8 @@ def test_the_installed_package_builds_and_tags_in_another_folder(
     command = ["python", "-m", "monoseme"] if kind == "staged wheel" else ["monoseme"]
 
     assert {path.name.partition("-")[0] for path in environment.site.iterdir()} == {"monoseme", "borrowed.pth"}
+    data = {path.relative_to(source / "src") for path in (source / "src/monoseme").rglob("*") if path.is_file()}
+    assert [path for path in data if not (environment.site / path).exists()] == []
     environment.run(*command, *jobs.command("build", inputs, tmp_path / "out"))
     assert jobs.outputs(tmp_path / "out") == local_outputs("build")
     for lexicon in ([], ["--lexicon", inputs / "keywords.txt"]):

@@ -50,7 +50,7 @@ def test_the_image_is_locked_to_versions_that_the_package_accepts():
     locked = dict(re.fullmatch(r"([\w.-]+)==([\w.]+)", line).groups() for line in lines)
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    for needed in map(Requirement, project["dependencies"] + extras["gcp"] + extras["kafka"]):
+    for needed in map(Requirement, project["dependencies"] + extras["gcp"] + extras["kafka"] + extras["s3"]):
         version = locked.get(canonicalize_name(needed.name))
         assert version, f"{needed.name} is not locked: run the command at the top of requirements.txt"
         assert version in needed.specifier

@@ -1,6 +1,6 @@
 """Learns which words are forenames, surnames and plain words from a build's features.
 
-python -m monoseme.audit.word_kinds DIR
+python -m monoseme.lexicon.learn_word_kinds DIR
 """
 
 import sys

@@ -1,1 +1,0 @@
-"""The command that makes the audit's shipped word table."""

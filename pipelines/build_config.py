@@ -13,6 +13,8 @@ from monoseme.lexicon.classifiers.policy import Policy
 from monoseme.lexicon.counting import earlier as stored
 from monoseme.lexicon.counting.counter import MIN_DOCS
 
+_OPTIONS_OF = {"queries": "query_options", "posts": "post_options"}
+
 
 @dataclass(frozen=True)
 class BuildConfig:
@@ -106,9 +108,10 @@ class BuildJob:
         }
         options |= {"text_unit": self.text_unit, "min_docs": self.min_docs}
         options |= {"query_options": asdict(self.query_options), "policy": asdict(self.policy)}
+        options["post_options"] = {"format": self.post_reader.form, **asdict(self.post_reader.parser)}
         if not self.earlier:
             return {"options": options, "undigested": []}
-        kept = [*self.carried, *(["query_options"] if "queries" in self.carried else [])]
+        kept = [name for source in self.carried for name in (source, _OPTIONS_OF.get(source))]
         options |= {name: value for name, value in self.earlier.manifest["options"].items() if name in kept}
         return {"options": options, "undigested": stored.undigested(self.earlier), "carried": self.carried}
 

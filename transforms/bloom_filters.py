@@ -6,6 +6,7 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 from apache_beam.pvalue import AsSingleton
+from apache_beam.typehints import no_annotations
 
 from monoseme.core import bloom
 from monoseme.core.arrays import to_numpy
@@ -19,6 +20,7 @@ Slice = tuple[int, int, bytes]  # Its number, how many there are, and its bits.
 class BuildBloomFilter(beam.PTransform):
     """Turn PCollections of tables with a `key` column into the slices of a filter that is sized to hold them all."""
 
+    @no_annotations
     def expand(self, sources: Sequence[beam.PCollection]) -> beam.PCollection:
         parts = [as_tables(source | f"Keys{number}" >> beam.Map(_keys)) for number, source in enumerate(sources)]
         keys = parts[0] if len(parts) == 1 else as_tables(parts | beam.Flatten())

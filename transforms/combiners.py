@@ -7,14 +7,14 @@ import apache_beam as beam
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from monoseme.transforms.tables import Size
+from monoseme.transforms.tables import Size, as_tables
 
 FANOUT_BYTES = 1 << 30  # An input of this size is merged by one worker, and one of n * n times it first by n.
 UNKNOWN_FANOUT, MOST_FANOUT = 8, 128
 
 
 class Top(beam.PTransform):
-    """Turn tables into one of at most `limit` rows, those that sort first, or into None if there is no table.
+    """Turn tables into one of at most `limit` rows, those that sort first. No tables give none.
 
     `size` is that of the job's input. For a large one, several workers each merge a share of the others' tables first.
     """
@@ -25,8 +25,8 @@ class Top(beam.PTransform):
         self.fanout = min(math.isqrt(size // FANOUT_BYTES), MOST_FANOUT) if isinstance(size, int) else UNKNOWN_FANOUT
 
     def expand(self, tables: beam.PCollection) -> beam.PCollection:
-        combine = beam.CombineGlobally(self.combiner)
-        return tables | "Merge" >> (combine.with_fanout(self.fanout) if self.fanout > 1 else combine)
+        combine = beam.CombineGlobally(self.combiner).without_defaults()
+        return as_tables(tables | "Merge" >> (combine.with_fanout(self.fanout) if self.fanout > 1 else combine))
 
 
 class KeepTop(beam.CombineFn):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import apache_beam as beam
 from apache_beam.metrics import Metrics
-from apache_beam.typehints import Tuple
+from apache_beam.typehints import Tuple, no_annotations
 
 from monoseme.transforms.lineage import notes, upstream
 
@@ -40,6 +40,7 @@ def accounted(pcoll: beam.PCollection, counters: beam.PCollection) -> beam.PColl
 class SumCounters(beam.PTransform):
     """The `(name, count)` sums of all that was counted on the way to one or more PCollections, such as bad records."""
 
+    @no_annotations
     def expand(self, pcolls: beam.PCollection | Iterable[beam.PCollection]) -> beam.PCollection:
         pcolls = [pcolls] if isinstance(pcolls, beam.PCollection) else list(pcolls)
         parts = [note.counters for note in upstream(*pcolls) if note.counters is not None]

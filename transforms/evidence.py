@@ -8,17 +8,21 @@ import apache_beam as beam
 from apache_beam.typehints import no_annotations
 
 from monoseme.core.arrays import regrouped
+from monoseme.core.errors import InputError
 from monoseme.io import storage
 from monoseme.io.entity_tables import read_entity_tables
+from monoseme.io.planning import FILES_CHECKED
 from monoseme.io.posts.files import PostFiles
 from monoseme.lexicon.counting.known_names import listings_of
 from monoseme.lexicon.counting.records import documents_of
+from monoseme.tagging.accounts import refuse_unreadable
 from monoseme.transforms.costs import costing
-from monoseme.transforms.counters import counted, increment
-from monoseme.transforms.lineage import holding
+from monoseme.transforms.counters import SumCounters, counted, increment
+from monoseme.transforms.lineage import holding, notes
 from monoseme.transforms.tables import as_tables, size_of
 
 _TABLE_BYTES = 8 << 20
+_POSTS_WORTH_PROCESSES = 256 << 20
 _COMPRESSED, _USUAL_RATIO = (".gz", ".bz2", ".xz", ".zst", ".parquet"), 4
 
 
@@ -36,10 +40,16 @@ class ReadPosts(_ReadFiles):
     def __init__(self, patterns: str | Iterable[str], reader: PostFiles | None = None) -> None:
         super().__init__(patterns)
         self.reader = reader or PostFiles()
+        for path in self.paths[:: -(-len(self.paths) // FILES_CHECKED)]:  # The reader says, once, how it takes them.
+            next(self.reader.read(path), None)
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
-        read = costing(beam.FlatMap(_read_posts, self.reader), self.size, work=8)
-        return holding("documents", as_tables(counted(begin | beam.Create(self.paths), "Read", read), self.size))
+        many = len(self.paths) > 1 and self.size > _POSTS_WORTH_PROCESSES
+        read = costing(beam.FlatMap(_read_posts, self.reader), self.size, work=8, holds_gil=many)
+        posts = holding("documents", as_tables(counted(begin | beam.Create(self.paths), "Read", read), self.size))
+        notes(posts).guesses = {"posts": sorted(self.reader.notes)}
+        posts | SumCounters() | beam.combiners.ToDict() | "Check" >> beam.Map(_refuse_unreadable)
+        return posts
 
 
 class ReadEntityTables(_ReadFiles):
@@ -74,6 +84,14 @@ def _read_posts(path: str, reader: PostFiles) -> Iterator[Any]:
         yield table
     counts.update({f"posts.dropped.{reason}": count for reason, count in dropped.items()})
     yield from increment({name.replace(".dead.", ".dropped."): count for name, count in counts.items()})
+
+
+def _refuse_unreadable(counters: dict[str, int]) -> None:
+    names = (name.replace(".dropped.", ".skipped." if name.endswith(".empty") else ".dead.") for name in counters)
+    counts = Counter(dict(zip(names, counters.values(), strict=True)))
+    refuse_unreadable(counts)
+    if counts["posts.skipped.language"] and not counts["posts.kept"]:
+        raise InputError("all the posts are in other languages: name theirs with --language")
 
 
 @no_annotations

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import apache_beam as beam
 import pyarrow as pa
-from apache_beam.pvalue import AsDict
+from apache_beam.pvalue import AsDict, AsSingleton
 
 from monoseme.lexicon.classifiers.policy import BEST_FIRST, MAX_ENTRIES, Policy
 from monoseme.lexicon.counting.features import Totals
@@ -30,7 +30,8 @@ class ClassifyKeywords(beam.PTransform):
         size, counters = notes(features).size, features | SumCounters()
         entries = features | "Judge" >> costing(beam.Map(_judge, self.policy, AsDict(counters)), size, work=4)
         best = as_tables(entries) | Top(MAX_ENTRIES, BEST_FIRST, size)
-        lexicon = best | "Finish" >> costing(beam.Map(_finish, self.policy), size, work=0.5)
+        once = features.pipeline | beam.Impulse()  # With no entries, there are still the keywords that are allowed.
+        lexicon = once | "Finish" >> costing(beam.Map(_finish, AsSingleton(best, None), self.policy), size, work=0.5)
         return holding("lexicon", as_tables(lexicon), policy=asdict(self.policy))
 
 
@@ -40,5 +41,5 @@ def _judge(features: pa.Table, policy: Policy, counters: Mapping[str, int]) -> p
     return policy.entries(features, totals)
 
 
-def _finish(entries: pa.Table | None, policy: Policy) -> pa.Table:
+def _finish(_: bytes, entries: pa.Table | None, policy: Policy) -> pa.Table:
     return policy.lexicon(entries).sort_by("keyword")

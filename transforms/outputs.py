@@ -95,6 +95,7 @@ def _write_rest(
 ) -> str:
     counters, options = dict(counters), about["options"]
     sizes = {name: counters.pop(name, 0) for name in ("keywords", "newcomers")}
+    counters.pop("pages.digested", None)  # It is counted only so that this step waits for the digests.
     # An earlier build's good pages must not hide that the new ones are unreadable. A copy was at least readable.
     readable = added.get("documents.kept", 0) + added.get("documents.dropped.duplicate", 0)
     builds.check_yield({**added, "documents.kept": readable}, 1, options["min_docs"])

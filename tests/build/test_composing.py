@@ -51,7 +51,7 @@ class Page(NamedTuple):
     text: str
 
 
-def test_dictionaries_in_memory_give_what_the_command_does(example, tmp_path):
+def test_dictionaries_in_memory_give_what_the_command_does(example, tmp_path, caplog):
     pages = list(map(json.loads, (example / "crawl.jsonl").read_text().splitlines()))
     with open(example / "queries.csv", newline="") as log:
         queries = list(csv.DictReader(log))
@@ -62,6 +62,7 @@ def test_dictionaries_in_memory_give_what_the_command_does(example, tmp_path):
         {"features": features, "lexicon": features | ClassifyKeywords()} | WriteBuild(str(tmp_path))
     assert contents(tmp_path) == contents(example / "build")
     assert Build.open(str(tmp_path)).totals.name_ser > 0  # Or searches would count for nothing.
+    assert not caplog.text
 
 
 def test_any_kind_of_record_is_a_page_and_a_bad_one_is_counted():

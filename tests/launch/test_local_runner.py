@@ -35,7 +35,7 @@ def finish(group):
 
 def graph(pipeline):
     blobs = pipeline | beam.Create([0]) | beam.FlatMap(lambda _: ((n % 97, bytes(1 << 19)) for n in range(1200)))
-    blobs.element_type = tuple[int, bytes]
+    blobs.element_type = beam.typehints.KV[int, bytes]
     blobs | beam.GroupByKey() | beam.Map(finish)
 
 launch(lambda pipeline: pipeline | beam.Create([0]))

@@ -4,8 +4,10 @@ import argparse
 import logging
 import os
 from collections.abc import Sequence
+from functools import cache
 
 import apache_beam as beam
+from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
 from monoseme.core.errors import InputError
@@ -35,7 +37,13 @@ def pipeline(flags: Sequence[str], processes: bool = False) -> beam.Pipeline:
     processes = processes or given.direct_running_mode == "multi_processing"
     resources = Resources.of(own.memory and parse_size(own.memory), own.scratch_dir, asked, cores(), processes)
     options = [*flags, f"--direct_num_workers={resources.threads}", "--direct_running_mode=in_memory"]
-    return beam.Pipeline(_runner(resources), strict_options(options))
+    return beam.Pipeline(_runner(resources), _with_views_kept(strict_options(options)))
+
+
+def _with_views_kept(options: PipelineOptions) -> PipelineOptions:
+    """Beam asks for several views at each step of a graph, and builds a parser for each. All views share one store."""
+    object.__setattr__(options, "view_as", cache(options.view_as))
+    return options
 
 
 def _own_flags(flags: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:

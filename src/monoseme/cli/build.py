@@ -5,11 +5,15 @@ import sys
 from dataclasses import replace
 from typing import Any
 
+from monoseme.cli import post_options
 from monoseme.cli.arguments import Writes, given
 from monoseme.cli.policy_options import add_policy_options, policy
 from monoseme.cli.query_options import add_query_options, query_options
+from monoseme.cli.startup import skip_unused_imports
 from monoseme.core.errors import InputError
 from monoseme.io.crawl import FORMATS, TEXT_UNITS
+from monoseme.io.posts.files import PostFiles
+from monoseme.io.posts.parser import PostParser
 from monoseme.io.queries.options import QueryOptions
 from monoseme.io.storage import kinds
 from monoseme.lexicon.builds import Build
@@ -39,16 +43,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--crawl-format", choices=FORMATS, help="what the crawl's files hold (default: inferred)")
     add_policy_options(parser)
     add_query_options(parser)
+    post_options.configure_reading(parser, dates=False)
 
 
 def run(args: argparse.Namespace) -> None:
+    skip_unused_imports("build", args.beam_flags)
     from monoseme.pipelines.build import build
     from monoseme.pipelines.build_config import BuildConfig, inherited_policy, inherited_query_options
     from monoseme.pipelines.launch import launch, waits
 
     earlier, logs = Build.open(args.counts) if args.counts else None, query_options(args)
-    if not args.queries and (logs != QueryOptions() or given(args, "session_gap")):
+    posts = post_options.reader(args)
+    if not args.queries and (
+        logs != QueryOptions(day_first=logs.day_first if args.posts else None) or given(args, "session_gap")
+    ):
         raise InputError("the options for query logs go with --queries")
+    if not args.posts and posts != PostFiles(parser=PostParser(day_first=args.day_first)):
+        raise InputError("the options for posts go with --posts")
     if not given(args, "session_gap"):
         logs = replace(logs, session_gap=inherited_query_options(earlier).session_gap)
     config = BuildConfig(
@@ -62,6 +73,7 @@ def run(args: argparse.Namespace) -> None:
         crawl_format=args.crawl_format,
         min_docs=args.min_docs,
         query_options=logs,
+        post_reader=posts,
         policy=policy(args, inherited_policy(earlier)),
     )
     publication = config.publication()

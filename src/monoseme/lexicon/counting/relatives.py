@@ -55,7 +55,7 @@ def is_single_word(keywords: pa.Array | pa.ChunkedArray) -> pa.Array:
 class WordProfiles:
     """How the crawl uses each word. "Talk Anymore" is made of plain words, and "Quentin Tarantino" is not."""
 
-    def __init__(self, words: pa.Table | None) -> None:
+    def __init__(self, words: pa.Table | None = None) -> None:
         words = words or pa.table({"key": to_arrow(np.zeros(0, np.uint64)), **dict.fromkeys(PROFILED, _NO_COUNTS)})
         self._table = KeyTable(to_numpy(words["key"]))
         # One more row, which `ABSENT` selects, stands for a word too rare to be listed.

@@ -22,13 +22,10 @@ import pyarrow.csv
 from apache_beam.transforms.window import GlobalWindows, Sessions, TimestampedValue
 from harness import arguments
 
-from monoseme.core import bloom
 from monoseme.pipelines.launch import launch
 from monoseme.text.tokenizer import keyword_keys
-from monoseme.transforms.queries import ReadQueries
-from monoseme.transforms.searches import CountSearches
-from monoseme.transforms.sessions import WindowIntoSessions
-from monoseme.transforms.shuffle import gather
+from monoseme.transforms import CountSearches, ReadQueries, WindowIntoSessions
+from monoseme.transforms.shuffle import Shuffle, gather
 
 GAP = 1800
 START, DAYS = 1_700_000_000, 90
@@ -67,17 +64,14 @@ def counter(result, name):
 
 
 def with_monoseme(path, keywords):
-    known = bloom.empty(len(keywords))
-    bloom.add(known, keyword_keys(keywords))
+    known = pa.table({"key": keyword_keys(keywords)})
 
     def total(_, blobs):
         return gather(blobs).group_by("key").aggregate([("sessions", "sum"), ("exact_sessions", "sum")])
 
     def graph(pipeline):
-        read = ReadQueries(path)
-        sessions = (pipeline | read).records | WindowIntoSessions(GAP, read.partitions)
-        searches = sessions | CountSearches(pipeline | beam.Create([known]), 2)
-        searches.records | beam.GroupByKey() | beam.MapTuple(total)
+        sessions = pipeline | ReadQueries(path) | WindowIntoSessions(GAP)
+        sessions | CountSearches(pipeline | beam.Create([known])) | Shuffle("key") | beam.MapTuple(total)
 
     return counter(launch(graph), "sessions")
 

@@ -64,7 +64,7 @@ def test_weights_links_and_long_runs():
 def test_a_robot_reaches_the_windows_as_few_elements():
     queries = 1_000_000
     records = records_of([("robot", i * 1000, f"ab {i}") for i in range(queries)])
-    slicing = Slicing(1_800_000)
+    slicing = Slicing(1_800_000, 256)
     closed, fragments = slicing.close(records)
     assert len(closed) == 0
     assert len(fragments) < queries // 1000

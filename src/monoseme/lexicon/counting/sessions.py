@@ -15,7 +15,7 @@ import pyarrow as pa
 from monoseme.core.arrays import to_arrow, to_numpy
 from monoseme.io.queries.records import NOBODY, view_words, words_column
 
-SLICE_GAPS = 256
+SLICE_GAPS = 2048  # Beam takes 0.3 ms for each fragment, and two in so many sessions are one.
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 

@@ -12,13 +12,14 @@ from monoseme.text.repeats import lines_of, pages_of
 from monoseme.text.segmenter import hide_menus, propose
 from monoseme.text.tokenizer import Tokens, tokenize
 
+CHUNK_BYTES = 1 << 18
 MOST_SIGHTINGS = 1 << 20  # That are held at a time.
 
 
 def tokenize_pages(pages: pa.Table, column: str = "text") -> Iterator[tuple[Tokens, np.ndarray]]:
     """Tokens a chunk at a time, with the keys of their pages."""
     keys, done = to_numpy(pages["page"]), 0
-    for chunk in in_chunks(as_texts(pages[column])):
+    for chunk in in_chunks(as_texts(pages[column]), CHUNK_BYTES):
         yield tokenize(chunk), keys[done : (done := done + len(chunk.bounds) - 1)]
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import apache_beam as beam
 from apache_beam.metrics import Metrics
 from apache_beam.pvalue import TaggedOutput
+from apache_beam.transforms.window import FixedWindows, GlobalWindows
 from apache_beam.typehints import no_annotations
 from apache_beam.utils.shared import Shared
 from apache_beam.utils.windowed_value import WindowedValue
@@ -16,7 +17,7 @@ from apache_beam.utils.windowed_value import WindowedValue
 from monoseme.io.posts.model import Messages, Places
 from monoseme.io.posts.parser import PostParser
 from monoseme.lexicon.stored import Paths, as_paths
-from monoseme.tagging.accounts import describe
+from monoseme.tagging.accounts import absent_fields, describe
 from monoseme.tagging.records import Enricher, RecordBuilder
 from monoseme.tagging.schemas import DEAD_LETTER_SCHEMA, POST_SCHEMA, Schema, bigquery_schema
 from monoseme.tagging.sources import TaggerSource
@@ -25,6 +26,7 @@ from monoseme.transforms.rows import ToRows
 
 BATCH_SIZE = 1000
 
+_PLAIN = (bytes, str, dict)
 _LOG = logging.getLogger(__name__)
 
 
@@ -102,6 +104,8 @@ class TagPosts(beam.PTransform):
 
     @no_annotations
     def expand(self, posts: beam.PCollection) -> beam.PCollection | TaggedPosts:
+        if not isinstance(posts.windowing.windowfn, GlobalWindows | FixedWindows):
+            posts |= "OneWindowEach" >> beam.Map(_in_each_window)
         step = beam.ParDo(_TagElements(self._builder, self._source, self._with_dead_letters))
         outputs = posts | "Tag" >> step.with_outputs(DEAD_LETTER_SCHEMA, main="records")
         records = outputs.records | self._to_rows if self._to_rows else outputs.records
@@ -117,14 +121,12 @@ class _TagElements(beam.DoFn):
 
     def setup(self) -> None:
         self._tagger = self._shared.acquire(self._source.open)
+        self._said: set[str] = set()
 
     def start_bundle(self) -> None:
         self._held: list[WindowedValue] = []
 
-    def process(
-        self, post: Any, element: Any = beam.DoFn.WindowedValueParam, _: Any = beam.DoFn.WindowParam
-    ) -> Iterator[Any] | None:
-        """Asking for the window makes Beam call this once for each of an element's windows."""
+    def process(self, post: Any, element: Any = beam.DoFn.WindowedValueParam) -> Iterator[Any] | None:
         self._held.append(element)
         return self._flush() if len(self._held) >= BATCH_SIZE else None
 
@@ -133,7 +135,7 @@ class _TagElements(beam.DoFn):
 
     def _flush(self) -> Iterator[Any]:
         held, self._held = self._held, []
-        posts = [_plain(element.value) for element in held]
+        posts = [post if type(post := element.value) in _PLAIN else _plain(post) for element in held]
         batch = self._builder.tag(Messages(posts, Places(f"{uuid.uuid4().hex}-", 1)), self._tagger.current())
         for index, record in zip(batch.indices, batch.records, strict=True):
             yield held[index].with_value(record)
@@ -141,8 +143,16 @@ class _TagElements(beam.DoFn):
             yield TaggedOutput(DEAD_LETTER_SCHEMA, held[index].with_value(letter))
         if batch.dead_letters and not self._gives_dead_letters:
             _LOG.warning("%s; TagPosts.with_dead_letters() gives them", describe(batch.counts))
+        for complaint in set(absent_fields(batch.counts)) - self._said:
+            self._said.add(complaint)
+            _LOG.warning("in a batch of %d, %s", len(batch.posts), complaint)
         for name, count in batch.counts.items():
             Metrics.counter(NAMESPACE, name).inc(count)
+
+
+def _in_each_window(post: Any, _: Any = beam.DoFn.WindowParam) -> Any:
+    """Beam repeats a step's outputs for each window of its current input, which would be wrong for held elements."""
+    return post
 
 
 def _plain(post: Any) -> Any:

@@ -21,13 +21,13 @@ def describe(counts: Counter[str]) -> str:
         line += f"; {counts['posts.bad_time']:,} times could not be read (see --time-field and --day-first)"
     if counts["posts.skipped.language"] > counts["posts.tagged"]:
         line += "; --language any keeps all languages"
-    return "; ".join([line, *_absent(counts, ("text", "keep"))])
+    return "; ".join([line, *absent_fields(counts)])
 
 
 def is_remarkable(counts: Counter[str]) -> bool:
     """Whether anything but a blank line gave no record, or less than a whole one."""
     whole = counts["posts.tagged"] + counts["posts.skipped.empty"] - counts["posts.bad_time"]
-    return whole < counts["posts.read"] or bool(_absent(counts, (*OPTIONS, "keep")))
+    return whole < counts["posts.read"] or bool(absent_fields(counts))
 
 
 def refuse_unreadable(counts: Counter[str]) -> None:
@@ -36,11 +36,11 @@ def refuse_unreadable(counts: Counter[str]) -> None:
         no_text = counts["posts.dead.no_text"] + counts["posts.dead.text_not_a_string"]
         fix = "name the text with --text-field, and any list of posts with --posts-field" if no_text else "see --format"
         raise InputError(f"almost no post could be read: {fix}. {describe(counts)}")
-    if absent := _absent(counts, [option for option in OPTIONS if option != "text"]):
+    if absent := absent_fields(counts, [option for option in OPTIONS if option != "text"]):
         raise InputError("; ".join(absent))
 
 
-def _absent(counts: Counter[str], options: Sequence[str]) -> list[str]:
+def absent_fields(counts: Counter[str], options: Sequence[str] = (*OPTIONS, "keep")) -> list[str]:
     """A complaint for each path of these options that no post had."""
     posts = counts["posts.read"] - total(counts, "posts.skipped") - total(counts, "posts.dead")
     without = [name.split(".", 3)[2:] for name in counts if name.startswith("posts.without.") and counts[name] >= posts]

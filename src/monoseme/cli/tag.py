@@ -18,7 +18,7 @@ from monoseme.core.errors import InputError
 from monoseme.io.posts.model import Messages, Places
 from monoseme.tagging import outputs
 from monoseme.tagging.accounts import describe, is_remarkable, refuse_unreadable
-from monoseme.tagging.records import Record, TaggedBatch, collect_rarely, mentions, slicer, to_json
+from monoseme.tagging.records import Record, TaggedBatch, mentions, slicer, to_json
 from monoseme.tagging.schemas import DEAD_LETTER_SCHEMA, MENTION_SCHEMA, POST_SCHEMA
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")  # A post must not drive the terminal.
@@ -55,7 +55,6 @@ def run(args: argparse.Namespace) -> None:
     on_terminal = args.output == STANDARD and sys.stdout.isatty()
     highlighted = on_terminal and not (args.output_format or args.flat or builder.keep or builder.enrichers)
     counts: Counter[str] = Counter()
-    collect_rarely()
     with ExitStack() as stack:
 
         def opened(path: str, form: str, schema: str) -> outputs.Write:

@@ -3,7 +3,8 @@
 import gc
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -53,6 +54,18 @@ class TaggedBatch:
 Enricher = Callable[[TaggedBatch], None]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Records hold no cycles, yet seeking cycles while a batch of them is made takes a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 @dataclass(frozen=True)
 class RecordBuilder:
     """How messages become records.
@@ -76,6 +89,7 @@ class RecordBuilder:
         """The path under `fields` at which records have their author's id, if the user chose to pass it through."""
         return next((path for path in self.keep if path in self.parser.given.get("author", AUTHOR_IDS)), None)
 
+    @_collector_paused()
     def tag(self, messages: Messages, tagger: Tagger) -> TaggedBatch:
         """Tag a batch. Every post read is counted as tagged, skipped or dead, and no message raises an error."""
         parsed = self.parser.parse_batch(messages)

@@ -81,6 +81,20 @@ def test_a_blocked_keyword_is_not_tagged_as_a_hashtag_either(big):
     assert tags(Lexicon.of(["new york"]).blocking(["New York"]), "#NewYork New York") == []
 
 
+def test_a_sign_makes_another_keyword():
+    assert tags(Lexicon.of(["dal", "$DAL"]).blocking(["dal"]), "dal and $DAL") == ["$DAL"]
+
+
+def test_a_list_in_another_language_is_tagged_over_the_english_lexicon(tmp_path):
+    lexicon = Lexicon.load(["english", listed(tmp_path / "mine.txt", "feijoada")]).allowing(["eu"])
+    assert tags(lexicon, "eu não sei se a feijoada que você fez ontem estava boa") == ["feijoada"]
+
+
+def test_an_entry_that_can_never_match_is_named(big, tmp_path, caplog):
+    Lexicon.load(big, allow=listed(tmp_path / "allow.txt", "kopi", "!!!"))
+    assert "'!!!'" in caplog.text
+
+
 def test_the_version_names_the_layers_and_lists(big, tmp_path):
     some, none = listed(tmp_path / "some.txt", "kopi"), listed(tmp_path / "none.txt")
     loaded = [Lexicon.load(big), Lexicon.load([big, some]), Lexicon.load(big, some), Lexicon.load(big, block=some)]

@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 
 from monoseme.core.arrays import floats, to_arrow, to_numpy
 from monoseme.core.key_table import ABSENT, KeyTable
-from monoseme.text.tokenizer import keyword_keys
+from monoseme.text.keywords import spelling_keys
 
 THING = ("entity", "type", "wikidata")
+ENGLISH_COLUMN = "english"  # Whether a row was learned from English text. It is never stored.
 
 
 class Layer(NamedTuple):
@@ -27,7 +28,7 @@ class Layer(NamedTuple):
 def overlay(below: pa.Table, layer: Layer) -> pa.Table:
     """The rows of both that stand, the layer's first, so that it wins where two keywords make the same hashtag."""
     above = layer.rows
-    lower_keys, upper_keys = keyword_keys(below["keyword"]), keyword_keys(above["keyword"])
+    lower_keys, upper_keys = spelling_keys(below["keyword"]), spelling_keys(above["keyword"])
     keys = KeyTable()
     upper, lower = keys.add(upper_keys), keys.find(lower_keys)
     shared = np.flatnonzero(lower != ABSENT)[::-1]
@@ -39,7 +40,8 @@ def overlay(below: pa.Table, layer: Layer) -> pa.Table:
     stands = (partners == ABSENT) | _overrules(layer, rivals)
     replaced = np.zeros(len(below), np.bool_)
     replaced[shared] = np.isin(lower[shared], upper[stands])
-    return pa.concat_tables([_inherit(above, rivals).filter(to_arrow(stands)), below.filter(to_arrow(~replaced))])
+    above = _inherit(above, rivals, layer.classified)
+    return pa.concat_tables([above.filter(to_arrow(stands)), below.filter(to_arrow(~replaced))])
 
 
 def _overrules(layer: Layer, rivals: pa.Table) -> np.ndarray:
@@ -51,10 +53,10 @@ def _overrules(layer: Layer, rivals: pa.Table) -> np.ndarray:
     return stronger | (~accepted & ~rejected & (floats(rivals["rejected"]) == 1))
 
 
-def _inherit(rows: pa.Table, rivals: pa.Table) -> pa.Table:
-    """A row that names no thing keeps that of the row it replaces."""
+def _inherit(rows: pa.Table, rivals: pa.Table, classified: bool) -> pa.Table:
+    """A row that names no thing keeps that of the row it replaces, and a listed keyword keeps its language."""
     named = rows["entity"].is_valid()
-    for name in THING:
-        column = pc.if_else(named, rows[name], pc.coalesce(rows[name], rivals[name]))
-        rows = rows.set_column(rows.schema.get_field_index(name), name, column)
-    return rows
+    columns = {name: pc.if_else(named, rows[name], pc.coalesce(rows[name], rivals[name])) for name in THING}
+    if not classified and ENGLISH_COLUMN in rows.column_names:
+        columns[ENGLISH_COLUMN] = pc.coalesce(rivals[ENGLISH_COLUMN], rows[ENGLISH_COLUMN])
+    return pa.table({name: columns.get(name, rows[name]) for name in rows.column_names})

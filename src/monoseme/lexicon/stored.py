@@ -18,7 +18,9 @@ from monoseme.core.arrays import as_texts, to_arrow, to_numpy
 from monoseme.core.errors import InputError
 from monoseme.io import storage
 from monoseme.io.storage import kinds, publishing
-from monoseme.lexicon.layers import THING, Layer, overlay
+from monoseme.lexicon.layers import ENGLISH_COLUMN, THING, Layer, overlay
+from monoseme.text.keywords import unmatchable
+from monoseme.text.languages import are_english
 
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None
 
@@ -72,7 +74,7 @@ class Lexicon:
             layers.append(layer)
             digests += [digest, *(_digest(content[-FOOTER_BYTES:]) for content in contents.values())]
             entities |= contents
-        table, version = _trimmed(reduce(overlay, layers[1:], layers[0].rows)), reduce(_combined, digests)
+        table, version = _trimmed(reduce(_overlaid, layers[1:], layers[0].rows)), reduce(_combined, digests)
         lexicon = cls(table, version, tuple(entities), entity_contents=tuple(entities.values()))
         lexicon = lexicon if rejected else lexicon.without_rejected()
         return lexicon.allowing(_read_lists(allow)).blocking(_read_lists(block))
@@ -85,7 +87,7 @@ class Lexicon:
     def without_rejected(self) -> "Lexicon":
         if "rejected" not in self.table.column_names:
             return self
-        return replace(self, table=_trimmed(completed(self.table.filter(to_arrow(~to_numpy(self.table["rejected"]))))))
+        return replace(self, table=_trimmed(self.table.filter(to_arrow(~to_numpy(self.table["rejected"])))))
 
     def allowing(self, keywords: Sequence[str]) -> "Lexicon":
         """Also tag these keywords, with a score of 1."""
@@ -95,15 +97,12 @@ class Lexicon:
         """Tag neither these keywords nor the shorter ones inside them."""
         return replace(self._ruling(keywords, False), blocked=(*self.blocked, *keywords))
 
-    def under(self, layer: Layer, version: str) -> "Lexicon":
-        """This lexicon with one more layer over it."""
-        table = overlay(completed(self.table), layer._replace(rows=completed(layer.rows)))
-        return replace(self, table=_trimmed(table), version=_combined(self.version, version))
-
     def _ruling(self, keywords: Sequence[str], verdict: bool) -> "Lexicon":
         if not (entries := sorted({" ".join(keyword.lower().split()) for keyword in keywords})):
             return self
-        return self.under(Layer(_listing(as_texts(entries).to_arrow(), verdict)), "\n".join([str(verdict), *entries]))
+        table = _overlaid(self.table, Layer(_listing(as_texts(entries).to_arrow(), verdict)))
+        version = _combined(self.version, "\n".join([str(verdict), *entries]))
+        return replace(self, table=_trimmed(table), version=version)
 
 
 def as_paths(paths: Paths) -> list[str]:
@@ -147,7 +146,7 @@ def write_lexicon(table: pa.Table, path: str, about: Mapping[str, str]) -> None:
     known = completed(table)
     rejected, kept = to_numpy(known["rejected"]), _trimmed(known)
     for name in table.column_names:
-        kept = kept if name in COLUMNS.names else kept.append_column(name, table[name])
+        kept = kept if name in (*COLUMNS.names, ENGLISH_COLUMN) else kept.append_column(name, table[name])
     table = kept.replace_schema_metadata({**versions.stamp("lexicon"), **about})
     repetitive = [name for name in ("score", "docs", "type") if name in table.column_names]
     with (
@@ -171,9 +170,22 @@ def completed(table: pa.Table) -> pa.Table:
 
 
 def _trimmed(table: pa.Table) -> pa.Table:
-    """A `completed` table without the optional columns that say nothing."""
-    silent = [name for name in COLUMNS.names[len(SCHEMA) :] if table[name].null_count == len(table)]
-    return table.drop_columns(list({*silent, *([] if to_numpy(table["rejected"]).any() else ["rejected"])}))
+    """A table without the optional columns that say nothing."""
+    optional = [name for name in COLUMNS.names[len(SCHEMA) :] if name in table.column_names]
+    idle = ["rejected"] if "rejected" in optional and not to_numpy(table["rejected"]).any() else []
+    return table.drop_columns(list({*idle, *(name for name in optional if table[name].null_count == len(table))}))
+
+
+def _overlaid(below: pa.Table, layer: Layer) -> pa.Table:
+    return overlay(_with_language(below), layer._replace(rows=_with_language(layer.rows)))
+
+
+def _with_language(table: pa.Table) -> pa.Table:
+    """A tagger can tell the language of a lone lexicon, but not that of each layer once they are mixed."""
+    if ENGLISH_COLUMN in table.column_names:
+        return completed(table).append_column(ENGLISH_COLUMN, table[ENGLISH_COLUMN])
+    english = bool((to_numpy(table["score"]) % 1).any()) and are_english(table["keyword"])  # Lists score 0 or 1.
+    return completed(table).append_column(ENGLISH_COLUMN, to_arrow(np.full(len(table), english)))
 
 
 def _listing(keywords: pa.Array, verdict: bool) -> pa.Table:
@@ -194,19 +206,21 @@ def _read_with_entities(file: str) -> dict[str, bytes]:
 def _parse(content: bytes, path: str, with_rejected: bool) -> tuple[Layer, str]:
     if path.lower().endswith(".parquet") or content.startswith(b"PAR1"):
         return _parse_parquet(content, path, with_rejected), _digest(content)
-    from monoseme.io.keyword_lists import read_keywords  # Slow to import, and seldom needed.
-
-    listed = Lexicon.of(read_keywords(path))
-    return Layer(completed(listed.table)), listed.version
+    listed = Lexicon.of(_read_list(path))
+    return Layer(listed.table), listed.version
 
 
 def _read_lists(paths: Paths) -> list[str]:
     """The entries of allow or block lists, which may be empty until they are needed."""
-    if not (files := as_paths(paths)):
-        return []
-    from monoseme.io.keyword_lists import read_keywords
+    return [entry for file in as_paths(paths) if storage.read_bytes(file).strip() for entry in _read_list(file)]
 
-    return [entry for file in files if storage.read_bytes(file).strip() for entry in read_keywords(file)]
+
+def _read_list(path: str) -> list[str]:
+    from monoseme.io.keyword_lists import read_keywords  # Slow to import, and seldom needed.
+
+    if never := unmatchable(entries := read_keywords(path)):
+        _LOG.warning("%s has %d entries that hold no word and can never match, such as %r", path, len(never), never[0])
+    return entries
 
 
 def _parse_parquet(content: bytes, path: str, with_rejected: bool) -> Layer:

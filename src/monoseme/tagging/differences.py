@@ -14,7 +14,7 @@ from monoseme.core.key_table import ABSENT, KeyTable
 from monoseme.lexicon.layers import THING
 from monoseme.lexicon.stored import Lexicon, completed
 from monoseme.tagging.tagger import Tagger
-from monoseme.text.tokenizer import keyword_keys
+from monoseme.text.keywords import spelling_keys
 
 Change = dict[str, Any]
 BATCH = 10_000
@@ -29,7 +29,7 @@ class Side:
 
     def __init__(self, lexicon: Lexicon, keys: KeyTable, min_score: float | None) -> None:
         self.lexicon, self._min_score, self._table = lexicon, min_score, completed(lexicon.table)
-        self._numbers = keys.add(keyword_keys(self._table["keyword"]))
+        self._numbers = keys.add(spelling_keys(self._table["keyword"]))
 
     def align(self, size: int) -> None:
         """Of keywords that are spelled alike the first counts, as in a tagger."""
@@ -73,7 +73,7 @@ class Differences:
         column = as_texts(texts).to_arrow()
         changed = np.zeros(len(column), np.bool_)
         for effects, (posts, keywords) in zip(self._effects, _unshared(self._found(column, "keyword")), strict=True):
-            np.add.at(effects, self._keys.find(keyword_keys(keywords)), 1)
+            np.add.at(effects, self._keys.find(spelling_keys(keywords)), 1)
             changed[posts] = True
         self.posts += len(column)
         self.changed_posts += int(changed.sum())
@@ -126,7 +126,7 @@ class Differences:
         for tagger in self._taggers:
             lists = tagger.tag_batch(texts)
             names = lists.flatten().field(field)
-            found.append((to_numpy(pc.list_parent_indices(lists)), names, keyword_keys(names)))
+            found.append((to_numpy(pc.list_parent_indices(lists)), names, spelling_keys(names)))
         return found
 
 

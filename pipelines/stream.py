@@ -50,14 +50,14 @@ def run(config: StreamConfig, flags: Sequence[str] = (), monitor: Monitor | None
     check_config(config, flags)
     with ExitStack() as stack:
         job = _Job(config, runner_of(flags), PerProcess(Monitor, monitor))
+        if config.layer:
+            Discovery().start(config.layer)
+        job.monitor.get().lexicon = job.tagger.get()
         if job.runner == "direct" and config.live:
             flags = [*flags, *_ONE_THREAD]
             if config.groupings:
                 job.store = stack.enter_context(job.local_state())
         check_ends(job.config, flags, reads=job.store is None)
-        if config.layer:
-            Discovery().start(config.layer)
-        job.monitor.get().lexicon = job.tagger.get()
         if job.runner == "direct" and config.live:
             job.monitor.get().saw("checkpoint")
             _LOG.info("tagging %s into %s; Ctrl-C stops", config.source, config.sinks[POST_SCHEMA])

@@ -57,7 +57,7 @@ def in_store(grouping, script, folder):
 
 
 def from_file(grouping, posts):
-    windows = merge(parts_of(grouping, posts, [0] * len(posts)))
+    windows = merge(parts_of(grouping, posts, [item["time"] * 1000 for item in posts]))
     if isinstance(grouping, Conversations):
         return [grouping.record(window.key, window.start, window.summary) for window in windows]
     return list(Series(grouping).update([Entry.of(grouping, window, 0) for window in windows], 0))
@@ -84,13 +84,18 @@ def test_a_late_post_corrects_its_window_under_the_same_id(run):
 
 
 def test_a_straggler_never_replaces_a_window_that_is_forgotten(run):
-    script = (5, [post(1, "Nokia")]), (3000, [post(3000, "yes")]), (3600, [post(2, "Microsoft"), post(36_000, "Nokia")])
+    script = (
+        (5, [post(1, "Nokia")]),
+        (3000, [post(3000, "yes")]),
+        (3600, [post(2, "Microsoft"), post(36_000, "Nokia"), post(864_000, "Microsoft")]),
+    )
     records = run(Trends(), *script)
-    assert len({record["id"] for record in records}) == 4
+    assert len({record["id"] for record in records}) == 5
     assert sorted(brief(records, "start", "late")) == [
         ("12:00:00", "False", {"nokia": 1}),
         ("12:00:00", "True", {"microsoft": 1}),
         ("12:50:00", "False", {}),
+        ("2023-11-25T12:00:00", "True", {"microsoft": 1}),
         ("22:00:00", "False", {"nokia": 1}),
     ]
 

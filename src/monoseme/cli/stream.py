@@ -52,7 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         required = schema in (POST_SCHEMA, DEAD_LETTER_SCHEMA)
         ends.add_argument(_flag(name), required=required, type=Writes(kinds.STREAM_FOLDER), metavar="URI", help=meaning)
     ends.add_argument(
-        "--discover", metavar="URI", help="names that the lexicon lacks; FILE.parquet is kept as a lexicon of them"
+        "--discover", metavar="URI|FILE", help="names that the lexicon lacks; FILE.parquet is kept as a lexicon of them"
     )
     ends.add_argument("--apply-discovered", action="store_true", help="tag with the names in --discover FILE.parquet")
     ends.add_argument("--group", metavar="NAME", help="the consumer group (default: monoseme- and the output's name)")

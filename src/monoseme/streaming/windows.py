@@ -14,6 +14,8 @@ import orjson
 
 from monoseme.streaming.summaries import Grouping, Names, Summary
 
+FAR_AHEAD = 86_400_000  # A wrong time zone moves a post by less.
+
 
 @dataclass(slots=True)
 class Window:
@@ -24,7 +26,7 @@ class Window:
         opened: The broker's time for its first post.
         due: When it is to be sent, or None if it has been and no post has come since.
         sent: How many posts it had when it was last sent.
-        partial: An earlier job has sent what it saw of this window, and left no state.
+        partial: Other records count other posts of this window, as when an earlier job began it and left no state.
     """
 
     key: str
@@ -37,7 +39,11 @@ class Window:
     summary: Summary
 
     def expires(self, lateness: int) -> int:
-        return max(self.end, self.opened) + lateness
+        return (self.opened if self.is_far_ahead(lateness) else max(self.end, self.opened)) + lateness
+
+    def is_far_ahead(self, lateness: int) -> bool:
+        """Such a window is kept only for a while, or false dates could fill the state. So it is sent as `partial`."""
+        return self.start > self.opened + lateness + FAR_AHEAD
 
     def wakes(self, lateness: int) -> int:
         """When `fire` will next have something to do for it."""
@@ -91,9 +97,10 @@ def parts(grouping: Grouping, names: Names, timing: Timing, lateness: int) -> li
         times, arrivals = [timing.times[row] for row in rows], [timing.arrivals[row] for row in rows]
         grouping.gather(names, rows, summary := Summary(len(rows), min(times), max(times)))
         end, opened, latest = start + grouping.length, min(arrivals), max(arrivals)
-        on_time = opened < end <= latest + grouping.length + lateness  # A window in the far future is not waited for.
+        on_time = opened < end <= latest + grouping.length + lateness  # A window in the future is not waited for.
         due = end if on_time else latest + grouping.patience
-        found.append(Window(key, start, end, opened, due, 0, start <= timing.inherited > 0, summary))
+        found.append(window := Window(key, start, end, opened, due, 0, start <= timing.inherited > 0, summary))
+        window.partial |= window.is_far_ahead(lateness)
     return found
 
 

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from monoseme.core.errors import InputError
 from monoseme.io.posts.model import Messages
@@ -17,6 +17,12 @@ HEARTBEAT_SECONDS = 1
 DISCOVER_SECONDS = 30
 
 _LOG = logging.getLogger(__name__)
+
+
+class _Ack(NamedTuple):
+    serial: int
+    offsets: dict[int, int]
+    reached: int  # The latest time among the messages before those offsets.
 
 
 class KafkaReader:
@@ -38,8 +44,8 @@ class KafkaReader:
         self._next: dict[int, int] = {}
         self._times: dict[int, int] = {}
         self._ends: tuple[int, dict[int, int]] = (0, {})  # When the broker was asked, and what it said.
-        self._acked: dict[int, int] = {}
-        self._serial = self._acked_serial = self._reached = self._size = self.inherited = self.lost = 0
+        self._acked = _Ack(0, {}, 0)
+        self._serial = self._reached = self._size = self.inherited = self.lost = 0
         self._failure: Exception | None = None
         self._lock, self._closing = threading.Lock(), threading.Event()
         try:
@@ -92,7 +98,7 @@ class KafkaReader:
 
     def ack_later(self) -> Callable[[], None]:
         self._serial += 1
-        return partial(self._ack, self._serial, dict(self._next))
+        return partial(self._ack, _Ack(self._serial, dict(self._next), self._reached))
 
     def close(self) -> None:
         if not self._closing.is_set():
@@ -100,11 +106,11 @@ class KafkaReader:
             self._heartbeat.join()
             self._connection.close()
 
-    def _ack(self, serial: int, offsets: dict[int, int]) -> None:
+    def _ack(self, ack: _Ack) -> None:
         """A runner may finalize several bundles at once and in any order, yet offsets must not go back."""
         with self._lock:
-            if serial > self._acked_serial:
-                self._acked_serial, self._acked = serial, offsets
+            if ack.serial > self._acked.serial:
+                self._acked = ack
 
     def _handle(self, message: Any) -> None:
         partition, error = message.partition(), message.error()
@@ -163,12 +169,10 @@ class KafkaReader:
         committed, discovered, closing = 0, time.monotonic(), False
         while not closing:
             closing = self._closing.wait(HEARTBEAT_SECONDS)
-            with self._lock:
-                serial, acked = self._acked_serial, self._acked
-            mine, asked = list(self._next), now()
+            (serial, acked, reached), mine, asked = self._acked, list(self._next), now()
             try:
                 if mine:
-                    self._group.renew(mine, acked if serial > committed else {}, self._reached, release=closing)
+                    self._group.renew(mine, acked if serial > committed else {}, reached, release=closing)
                 committed = serial
                 if time.monotonic() > discovered + DISCOVER_SECONDS or not mine:
                     self._partitions, discovered = list(self._connection.describe().partitions), time.monotonic()

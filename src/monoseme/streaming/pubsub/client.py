@@ -63,6 +63,7 @@ def subscribe(client: Any, subscription: str, topic: str, **options: Any) -> Non
     except (errors().NotFound, errors().PermissionDenied):
         with suppress(errors().AlreadyExists):
             client.create_subscription(lasting | {"ack_deadline_seconds": ACK_SECONDS}, **options)
+            _LOG.info("made %s, which has only what is published from now on", subscription)
         return
     by_number = topic.split("/")[1].isdecimal()  # The service names a project by its id.
     if found.topic != topic and not (by_number and found.topic.split("/")[2:] == topic.split("/")[2:]):

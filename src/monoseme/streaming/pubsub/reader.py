@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent import futures
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -53,6 +54,7 @@ class PubSubReader:
             self._client = connect("Subscriber")
             if topic:
                 subscribe(self._client, subscription, topic, **patiently(label))
+        self._retention = self._ask_retention()
         self._heard, self._first_by = now(), now() + FIRST_QUIET
         self._recent: deque[tuple[int, int]] = deque()  # Until when each publish time holds the watermark back.
         threading.Thread(target=self._extend_leases, daemon=True).start()
@@ -90,6 +92,9 @@ class PubSubReader:
             self._unacked |= dict.fromkeys((item.message.message_id for item in received), self._serial + 1)
         times = [message.publish_time.ToMilliseconds() for message in new.values()]
         if times:
+            if self._retention and now() - min(times) > 0.99 * self._retention:
+                _LOG.error("the backlog of %s is as old as its retention, so older messages are lost", self._label)
+                self._retention = 0
             self._recent.append((now() + QUIET, min(times)))
             self._first_by = min(self._first_by, now() + QUIET)
         return Messages([message.data for message in new.values()], list(new), times)
@@ -105,6 +110,13 @@ class PubSubReader:
             with suppress(errors().GoogleAPIError):
                 self._set_deadline(list(self._leased.values()), 0)
             self._client.transport.close()
+
+    def _ask_retention(self) -> float:
+        """In milliseconds, or 0 if it is not told. Pub/Sub does not say how many messages it has dropped."""
+        with suppress(errors().GoogleAPIError):
+            found = self._client.get_subscription(subscription=self._subscription, **PROMPTLY)
+            return (found.message_retention_duration or timedelta()) / timedelta(milliseconds=1)
+        return 0
 
     def _pull(self, size: int) -> Sequence[Any]:
         try:

@@ -49,7 +49,7 @@ def run(config: StreamConfig, flags: Sequence[str] = (), monitor: Monitor | None
     """Check all that can be checked, and run the job with Beam's flags. `monitor` watches and stops a local one."""
     check_config(config, flags)
     with ExitStack() as stack:
-        job = _Job(config, runner_of(flags), PerProcess(Monitor, monitor))
+        job = _Job(config, runner_of(flags), PerProcess(Monitor, monitor), stack)
         if config.layer:
             Discovery().start(config.layer)
         job.monitor.get().lexicon = job.tagger.get()
@@ -70,9 +70,10 @@ def run(config: StreamConfig, flags: Sequence[str] = (), monitor: Monitor | None
 
 
 class _Job:
-    def __init__(self, config: StreamConfig, runner: str, monitor: PerProcess[Monitor]) -> None:
+    def __init__(self, config: StreamConfig, runner: str, monitor: PerProcess[Monitor], cleanup: ExitStack) -> None:
         self.config, self.runner, self.monitor, self.tagger = config, runner, monitor, PerProcess(config.tagger.open)
         self.store: PerProcess[StateStore] | None = None
+        self._cleanup = cleanup
 
     def build(self, pipeline: beam.Pipeline) -> None:
         config, retracts = self.config, RETRACTION_SCHEMA in self.config.sinks
@@ -120,7 +121,8 @@ class _Job:
             return ReadPostFiles(config.source, PostFiles(config.form, config.tagging.parser))
         if isinstance(config.source, PubSubName) and self.runner == "dataflow":
             return ReadDataflowPubSub(config.source, config.pace)
-        return ReadFeed(config.source, config.pace, config.readers, self.monitor, self.store)
+        feed = ReadFeed(config.source, config.pace, config.readers, self.monitor, self.store)
+        return self._cleanup.enter_context(closing(feed))
 
     def _summarize(self, grouping: Grouping) -> beam.PTransform:
         if not self.config.live:

@@ -62,6 +62,10 @@ class ReadFeed(beam.PTransform):
         shards = pipeline | beam.Impulse() | "Shards" >> beam.FlatMap(_numbers, self._readers)
         return shards | "Read" >> beam.ParDo(self._step)
 
+    def close(self) -> None:
+        """Close any reader that a failed job has left in this process, where it would hold on to its group."""
+        self._step.parking.get().close()
+
 
 class ReadDataflowPubSub(beam.PTransform):
     """Dataflow's own Pub/Sub source, which has a true watermark and drives its autoscaling."""
@@ -171,7 +175,7 @@ class _Parking:
 
     def __init__(self) -> None:
         self._parked: dict[int, tuple[str, Reader, threading.Timer]] = {}
-        weakref.finalize(self, _close_all, self._parked)
+        self.close = weakref.finalize(self, _close_all, self._parked)
 
     def park(self, shard: int, reader: Reader) -> str:
         ticket, timer = uuid.uuid4().hex, threading.Timer(ABANDONED_SECONDS, _take, (self._parked, shard, ""))
@@ -210,7 +214,7 @@ class _Read(beam.DoFn):
         store: PerProcess[StateStore] | None,
     ) -> None:
         self._source, self._pace, self._shards, self._monitor, self._store = source, pace, shards, monitor, store
-        self._parking = PerProcess(_Parking)
+        self.parking = PerProcess(_Parking)
 
     @beam.DoFn.unbounded_per_element()
     def process(
@@ -222,7 +226,7 @@ class _Read(beam.DoFn):
     ) -> Iterator[Any]:
         if (rest := tracker.current_restriction()) is None:
             return
-        parking, monitor, pace = self._parking.get(), self._monitor.get(), self._pace
+        parking, monitor, pace = self.parking.get(), self._monitor.get(), self._pace
         start = rest.checkpoint or (self._store.get().checkpoint if self._store else Checkpoint())
         reader = parking.take(shard, rest.ticket) or self._source.reader(start.position, shard, self._shards)
         watermark, inherited = start.watermark, max(start.inherited, reader.inherited)

@@ -1,5 +1,6 @@
 """What is found before a job is submitted, and how secrets reach workers."""
 
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import apache_beam as beam
@@ -64,7 +65,7 @@ def test_secrets_are_filled_in_from_files_and_secret_manager(tmp_path, monkeypat
 def test_no_step_is_named_after_a_line_so_dataflow_can_update_the_job(service):
     job = config(service, groupings=[Trends(), Conversations()], pace=Pace(size=77, wait=0.25))
     pipeline = beam.Pipeline(argv=["--streaming"])
-    stream._Job(job, "dataflow", PerProcess(Monitor)).build(pipeline)
+    stream._Job(job, "dataflow", PerProcess(Monitor), ExitStack()).build(pipeline)
     steps = pipeline.to_runner_api().components.transforms.values()
     assert [
         step.unique_name for step in steps if "<lambda" in step.unique_name and "Batch" not in step.unique_name

@@ -1,4 +1,4 @@
-"""Starting a stream on Flink where it stopped, and reporting on it while it runs.
+"""Starting a stream on Flink where it stopped.
 
 Input is acked when a checkpoint holds it, open windows and all. So a job that starts without the last checkpoint would
 lose those windows. Checkpoints are therefore retained, in a folder for each group, and the newest is resumed.
@@ -8,27 +8,22 @@ import glob
 import logging
 import os
 import re
-import threading
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any
 
-import requests
 from apache_beam.runners.portability.flink_runner import MAGIC_HOST_NAMES, FlinkRunner
 from apache_beam.runners.runner import PipelineResult, PipelineState
 
 from monoseme.core.errors import InputError
 from monoseme.io import storage
-from monoseme.pipelines.launch.flags import parse
+from monoseme.pipelines.launch.flags import parse, runner_option
+from monoseme.pipelines.launch.flink_jobs import ENDED, ask
 from monoseme.streaming.config import StreamConfig
 from monoseme.streaming.folders import digest
-from monoseme.streaming.protocols import CONNECT_SECONDS, Unreachable
 
-WATCH_SECONDS = 3
 RETAINING = ("--externalized_checkpoints_enabled", "--retain_externalized_checkpoints_on_cancellation")
 _FOLDER_SETTINGS = ("execution.checkpointing.dir", "state.checkpoints.dir")
-_ENDED = ("FINISHED", "CANCELED", "FAILED")
 
 _LOG = logging.getLogger(__name__)
 
@@ -38,26 +33,21 @@ def run(config: StreamConfig, flags: Sequence[str], launch: Callable[[Sequence[s
     given, group = parse(flags), f"monoseme-{digest(config.group_label)}"
     name = given.job_name or group
     cluster = None if given.flink_master in MAGIC_HOST_NAMES else _Cluster(given.flink_master, name)
-    if cluster and (job := cluster.last_job()) and job["state"] not in _ENDED:
+    if cluster and (job := cluster.last_job()) and job["state"] not in ENDED:
         raise InputError(f"Flink job {job['jid']} is reading {config.group_label}: cancel it, or give another --group")
     added, folder = [f"--job_name={name}"], None
     # Without windows, the group's offsets are all that a job needs. A user who names a backend sees to the rest.
-    if config.groupings and not any(flag.startswith("--state_backend") for flag in flags):
+    if config.groupings and not runner_option(flags, "state_backend"):
         base = config.state or (cluster.checkpoint_folder() if cluster else config.state_folder)
         folder = storage.join(storage.check_folder(base), group)
         added += [*RETAINING, "--state_backend=filesystem", f"--state_backend_storage_path={_uri(folder)}"]
         if cluster:
             cluster.note_finish(folder)
-        if not any(flag.startswith("--savepoint_path") for flag in flags) and (last := _last_checkpoint(folder)):
+        if not runner_option(flags, "savepoint_path") and (last := _last_checkpoint(folder)):
             _LOG.info("going on from %s; to start afresh, remove %s", last, folder)
             added.append(f"--savepoint_path={last}")
-    with ExitStack() as stack:
-        if cluster:
-            stack.callback((ended := threading.Event()).set)
-            threading.Thread(target=cluster.watch, args=(ended,), daemon=True).start()
-        finished = launch([*added, *flags]).state == PipelineState.DONE
-    if folder and finished:
-        cluster.note_finish(folder) if cluster else storage.remove(folder)
+    if launch([*added, *flags]).state == PipelineState.DONE and folder:
+        (cluster.note_finish if cluster else storage.remove)(folder)
 
 
 @dataclass(frozen=True)
@@ -89,28 +79,12 @@ class _Cluster:
             else:
                 storage.remove(folder)
 
-    def watch(self, ended: threading.Event) -> None:
-        """Log the job's state as it changes, and each failure that Flink restarts it for."""
-        state, reported = "", 0
-        while not ended.wait(WATCH_SECONDS):
-            with suppress(Unreachable):
-                if not (job := self.last_job()) or job["state"] in _ENDED:
-                    continue
-                if job["state"] != state:
-                    _LOG.info("Flink job %s is %s; Ctrl-C stops it", job["jid"], (state := job["state"]).lower())
-                for failure in reversed(self._ask(f"jobs/{job['jid']}/exceptions")["exceptionHistory"]["entries"]):
-                    if failure["timestamp"] > reported:
-                        reported = failure["timestamp"]
-                        _LOG.error("a worker failed, and Flink restarts the job: %s", _cause(failure["stacktrace"]))
-
     def _ask(self, resource: str) -> Any:
         try:
-            reply = requests.get(f"{FlinkRunner.add_http_scheme(self.master)}/v1/{resource}", timeout=CONNECT_SECONDS)
-            reply.raise_for_status()
-            return reply.json()
-        except requests.RequestException as error:
+            return ask(FlinkRunner.add_http_scheme(self.master), resource)
+        except OSError as error:
             advice = "give --flink_master its REST address, HOST:8081"
-            raise Unreachable(f"no Flink answers at {self.master}: {advice}") from error
+            raise InputError(f"no Flink answers at {self.master}: {advice}") from error
 
 
 def _last_checkpoint(folder: str) -> str | None:
@@ -127,8 +101,3 @@ def _last_checkpoint(folder: str) -> str | None:
 
 def _uri(path: str) -> str:
     return path if storage.is_remote(path) else f"file://{path}"
-
-
-def _cause(trace: str) -> str:
-    """The last line of a Java or Python trace that is not a frame."""
-    return next((line for line in reversed(trace.splitlines()) if line[:1].strip()), trace).removeprefix("Caused by: ")

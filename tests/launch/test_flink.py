@@ -83,7 +83,7 @@ def test_the_stream_recovers_from_a_killed_worker_and_loses_no_post(cluster, tmp
 
             messages = broker.consume(tagged, lambda seen: len(seen) >= 51_000 and len(ids(seen)) == 51_000, 240)
             assert cluster.checkpoints()["restored"] >= 1
-            wait_until(lambda: job.says("a worker failed, and Flink restarts the job"))
+            wait_until(lambda: job.says("a worker failed, and Flink will restart the job"))
             broker.consume(trends, lambda seen: zanzibars(seen) == 1000, 240)
             job.interrupt()
         assert ids(messages) == set(range(51_000))

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from apache_beam.runners.portability.flink_runner import MAGIC_HOST_NAMES, FlinkRunner
-from apache_beam.runners.runner import PipelineResult, PipelineState
 
 from monoseme.core.errors import InputError
 from monoseme.io import storage
+from monoseme.pipelines.launch import waits
 from monoseme.pipelines.launch.flags import parse, runner_option
 from monoseme.pipelines.launch.flink_jobs import ENDED, ask
 from monoseme.streaming.config import StreamConfig
@@ -28,7 +28,7 @@ _FOLDER_SETTINGS = ("execution.checkpointing.dir", "state.checkpoints.dir")
 _LOG = logging.getLogger(__name__)
 
 
-def run(config: StreamConfig, flags: Sequence[str], launch: Callable[[Sequence[str]], PipelineResult]) -> None:
+def run(config: StreamConfig, flags: Sequence[str], launch: Callable[[Sequence[str]], object]) -> None:
     """Launch the job with the flags that resume it. The user's own flags win."""
     given, group = parse(flags), f"monoseme-{digest(config.group_label)}"
     name = given.job_name or group
@@ -46,7 +46,8 @@ def run(config: StreamConfig, flags: Sequence[str], launch: Callable[[Sequence[s
         if not runner_option(flags, "savepoint_path") and (last := _last_checkpoint(folder)):
             _LOG.info("going on from %s; to start afresh, remove %s", last, folder)
             added.append(f"--savepoint_path={last}")
-    if launch([*added, *flags]).state == PipelineState.DONE and folder:
+    launch([*added, *flags])
+    if folder and waits(flags):  # The job has finished, or there would have been an error.
         (cluster.note_finish if cluster else storage.remove)(folder)
 
 

@@ -31,7 +31,7 @@ from monoseme.streaming.retractions import RETRACTION_SCHEMA
 from monoseme.streaming.state import StateStore
 from monoseme.streaming.summaries import Grouping
 from monoseme.tagging.discovery import Discovery
-from monoseme.tagging.records import DEAD_LETTER_SCHEMA, POST_SCHEMA
+from monoseme.tagging.schemas import DEAD_LETTER_SCHEMA, POST_SCHEMA
 from monoseme.transforms.arrivals import TagArrivals
 from monoseme.transforms.counters import COUNTERS
 from monoseme.transforms.feeds import ReadDataflowPubSub, ReadFeed, ReadPostFiles

@@ -18,7 +18,7 @@ from monoseme.streaming.kafka.settings import local_references
 from monoseme.streaming.protocols import Unreachable
 from monoseme.streaming.pubsub import PubSubName
 from monoseme.tagging.discovery import finds
-from monoseme.tagging.records import DEAD_LETTER_SCHEMA, POST_SCHEMA
+from monoseme.tagging.schemas import DEAD_LETTER_SCHEMA, POST_SCHEMA
 
 LIVE_RUNNERS = ("direct", "dataflow", "flink", "portable")
 

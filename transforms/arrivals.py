@@ -14,8 +14,9 @@ from monoseme.streaming.protocols import Outgoing, now
 from monoseme.streaming.retractions import RETRACTION_SCHEMA, retraction_records
 from monoseme.streaming.summaries import Grouping, Names
 from monoseme.streaming.windows import Timing, parts
-from monoseme.tagging.records import DEAD_LETTER_SCHEMA, POST_SCHEMA, RecordBuilder, TaggedBatch, collect_rarely
+from monoseme.tagging.records import RecordBuilder, TaggedBatch
 from monoseme.tagging.reloading import Reloading
+from monoseme.tagging.schemas import DEAD_LETTER_SCHEMA, POST_SCHEMA
 from monoseme.transforms.counters import COUNTERS, increment
 from monoseme.transforms.feeds import Arrival
 from monoseme.transforms.monitoring import publish_gauges
@@ -61,7 +62,6 @@ class _Tag(beam.DoFn):
 
     def setup(self) -> None:
         self._monitor.get().lexicon = self._tagger.get()
-        collect_rarely()  # The worker belongs to this job alone.
 
     def process(self, arrival: Arrival) -> Iterator[Any]:
         messages = arrival.messages if self._form == "auto" else replace(arrival.messages, form=self._form)

@@ -18,7 +18,8 @@ from monoseme.streaming.folders import Folder
 from monoseme.streaming.monitoring import Monitor
 from monoseme.streaming.protocols import Outgoing, Sink, Writer
 from monoseme.tagging.accounts import refuse_unreadable
-from monoseme.tagging.records import DEAD_LETTER_SCHEMA, dead_letter
+from monoseme.tagging.records import dead_letter
+from monoseme.tagging.schemas import DEAD_LETTER_SCHEMA
 from monoseme.transforms.monitoring import count
 from monoseme.transforms.per_process import PerProcess
 

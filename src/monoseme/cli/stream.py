@@ -22,7 +22,7 @@ from monoseme.streaming.retractions import RETRACTION_SCHEMA
 from monoseme.streaming.summaries import Conversations, Discoveries, Grouping, Trends
 from monoseme.tagging.accounts import describe
 from monoseme.tagging.discovery import Discovery
-from monoseme.tagging.records import DEAD_LETTER_SCHEMA, POST_SCHEMA
+from monoseme.tagging.schemas import DEAD_LETTER_SCHEMA, POST_SCHEMA
 
 BEAM_FLAGS = True
 RELOAD_SECONDS = 10

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import orjson
 import pyarrow as pa
@@ -59,13 +60,16 @@ _POST_SEPARATOR = re.compile(r"[|\r\n]")
 _WIKIDATA_ID = r"^(?:.*wikidata\.org/(?:entity|wiki)/)?(?P<id>Q\d+)$"
 
 
-def read_entity_tables(path: str, counters: Counter[str] | None = None) -> Iterator[pa.Table]:
+def read_entity_tables(
+    path: str, counters: Counter[str] | None = None, needed: Sequence[str] = ()
+) -> Iterator[pa.Table]:
     """A file's rows in the form of `SCHEMA`, a few megabytes at a time. A list is empty, and never null.
 
-    With `counters`, bad rows are counted by reason and left out. Without, the first raises `InputError`.
+    With `counters`, bad rows are counted by reason and left out. Without, the first raises `InputError`. The file must
+    have the `needed` columns.
     """
     named = 0
-    for batch in read_batches(path, COLUMNS, counters):
+    for batch in read_batches(path, [replace(column, required=column.name in needed) for column in COLUMNS], counters):
         table = _things(batch)
         nameless = pc.is_null(table["name"])
         if lost := pc.sum(nameless).as_py():
@@ -77,7 +81,7 @@ def read_entity_tables(path: str, counters: Counter[str] | None = None) -> Itera
         named += len(table) - lost
         yield table.filter(pc.invert(nameless))
     if not named:
-        raise InputError(f"{path} names nothing: it needs rows with a 'name' or 'title' column")
+        raise InputError(f"{path} has no rows with a 'name' or 'title' column")
 
 
 def cell_lists(column: pa.ChunkedArray, separator: re.Pattern[str] | None = None) -> Iterator[list[str]]:

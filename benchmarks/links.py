@@ -18,7 +18,7 @@ from monoseme.io.posts.files import Places
 from monoseme.io.posts.model import Messages
 from monoseme.tagging.campaigns import Campaign, Campaigns
 from monoseme.tagging.profiles import Profile, Profiles, add_html
-from monoseme.tagging.records import RecordBuilder, collect_rarely
+from monoseme.tagging.records import RecordBuilder
 
 NEGATIVES = ["free", "hate", "dead", "crash", "worst", "sucks", "not working", "rip", "fail", "so bad"]
 BATCH, ROUNDS = 4096, 3
@@ -72,7 +72,6 @@ def main():
         arrow_ways[work] = partial(arrow, profiles=profiles, campaigns=campaigns)
         record_ways[work] = partial(records, enrichers=both)
         record_ways[f"{work}, with HTML"] = partial(records, enrichers=(*both, add_html))
-    collect_rarely()  # As the command does.
 
     print(f"\n| Output for {len(lines):,} posts | Work | Posts per CPU second | Throughput lost |")
     print("| --- | --- | --: | --: |")

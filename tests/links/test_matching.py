@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from monoseme import Tagger
 from monoseme.tagging import campaigns, profiles
 from monoseme.tagging.campaigns import NOT_WORDS, Campaign, Campaigns
-from monoseme.tagging.directory import AMBIGUOUS
+from monoseme.tagging.owners import AMBIGUOUS
 from monoseme.tagging.profiles import NO_URL, SHARED, Profile, Profiles, render_html
 
 LEXICON = ["nokia", "sony", "sony music", "justin bieber", "at&t"]
@@ -97,15 +97,13 @@ def test_each_name_that_cannot_be_linked_is_told_with_its_reason(tagger):
     ]
 
 
-def test_handles_and_emoji_are_each_told_and_never_match(tagger):
+def test_unknown_handles_and_emoji_are_each_told_and_never_match(tagger):
     table = Profiles([Profile("Sony", "https://s.test", ["@nokia"]), Profile("AT&T", "https://a.test", ["@att"])])
     assert table.unusable(tagger) == [("@nokia", "Sony", AMBIGUOUS), ("@att", "AT&T", AMBIGUOUS)]
     assert table.link(tagger.tag_batch(["Nokia"]))[0][0]["profile"].as_py() is None
     ads = Campaigns([Campaign("phones", ["nokia", "apple"], ["@sony", "@att", "😡", "free"])])
     assert [(keyword, reason) for keyword, _, reason in ads.unusable(tagger)] == [
         ("apple", AMBIGUOUS),
-        ("@att", NOT_WORDS),
-        ("@sony", NOT_WORDS),
         ("😡", NOT_WORDS),
     ]
 

@@ -5,14 +5,15 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
+from monoseme.cli.arguments import Writes
 from monoseme.cli.files import writing
 from monoseme.core.errors import InputError
+from monoseme.io.storage import kinds
 from monoseme.tagging.records import Enricher, TaggedBatch
-from monoseme.tagging.tagger import Tagger
 
 if TYPE_CHECKING:
     from monoseme.tagging.directory import Unusable
@@ -26,7 +27,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--html", action="store_true", help="add each post as escaped HTML, with its profile links")
     group.add_argument("--campaigns", metavar="FILE", help="match posts to a table of campaign, keywords, negatives")
     group.add_argument(
-        "--unusable", metavar="FILE", help="list every name and campaign keyword that cannot match, as JSON Lines"
+        "--unusable",
+        type=Writes(kinds.UNUSABLE),
+        metavar="FILE",
+        help="list every name and campaign keyword that cannot match, as JSON Lines",
     )
 
 
@@ -35,18 +39,22 @@ def enricher(args: argparse.Namespace) -> Enricher | None:
         raise InputError("--unusable needs --profiles or --campaigns")
     if not (args.profiles or args.campaigns or args.html):
         return None
+    from monoseme.cli.post_options import tagger_source
     from monoseme.tagging.campaigns import Campaigns
     from monoseme.tagging.profiles import Profiles, add_html
+    from monoseme.tagging.sources import ReloadingEnricher
 
-    tables: dict[str, Profiles | Campaigns] = {}
-    if args.profiles:
-        tables["profile"] = Profiles.load(args.profiles)
-    if args.campaigns:
-        tables["campaign"] = Campaigns.load(args.campaigns)
+    steps: list[Enricher] = []
+    tables: dict[str, Any] = {}
+    for kind, load, path in (("profile", Profiles.load, args.profiles), ("campaign", Campaigns.load, args.campaigns)):
+        if path:
+            table = tables[kind] = load(path)
+            seconds = getattr(args, "reload", None)
+            steps.append(ReloadingEnricher(table, load, path, seconds) if seconds else table.enrich)
     if tables:
-        tagger = Tagger.load(args.lexicon, args.min_score)
+        tagger = tagger_source(args).load()
         _tell({kind: table.unusable(tagger) for kind, table in tables.items()}, args.unusable)
-    return partial(_apply, [table.enrich for table in tables.values()] + [add_html] * args.html)
+    return partial(_apply, steps + [add_html] * args.html)
 
 
 def _apply(steps: Sequence[Enricher], batch: TaggedBatch) -> None:

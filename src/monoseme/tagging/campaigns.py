@@ -1,32 +1,21 @@
 """Matching posts to advertising campaigns."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike, fspath
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from monoseme.core.arrays import Strings, Texts, as_texts, in_chunks, to_arrow
+from monoseme.core.arrays import as_texts, to_arrow
 from monoseme.core.errors import InputError
-from monoseme.core.jit import noalloc_kernel
-from monoseme.io.tables import Column
-from monoseme.tagging.directory import (
-    AMBIGUOUS,
-    Directory,
-    Unusable,
-    cell_lists,
-    read_rows,
-    spread,
-    tag_bounds,
-    tag_keys,
-)
-from monoseme.tagging.matching import NO_ROW, Index, index_keywords, longest
+from monoseme.io.entity_tables import cell_lists
+from monoseme.io.tables import Column, read_batches
+from monoseme.tagging.directory import Directory, Unusable, small_table, tag_bounds, tag_keys
+from monoseme.tagging.owners import AMBIGUOUS, Owners
 from monoseme.tagging.records import TaggedBatch
 from monoseme.tagging.tagger import Tagger
-from monoseme.text.tokenizer import Tokens, tokenize
 
 NOT_WORDS = "a negative keyword must be a run of words"
 _NEGATIVE = ("negative", "neg", "exclude", "excluded", "exclusion", "block", "blocked")
@@ -40,6 +29,8 @@ COLUMNS = (
 )
 _COMMA = re.compile(r"\s*,(?!\d)\s*")
 
+Pairs = tuple[np.ndarray, np.ndarray]
+
 
 class Campaign(NamedTuple):
     name: str
@@ -48,7 +39,7 @@ class Campaign(NamedTuple):
 
 
 class Campaigns:
-    """A post matches a campaign when it is tagged with one of its keywords and holds none of its negative keywords.
+    """A post matches a campaign when a tag or an entity is one of its keywords, and it holds no negative keyword.
 
     Negative keywords need not be unambiguous: they count wherever their words stand. Campaigns of one name are one.
 
@@ -63,27 +54,23 @@ class Campaigns:
         self._names = list(dict.fromkeys(campaign.name for campaign in campaigns))
         self._name_array = as_texts(self._names).to_arrow().cast(pa.string())
         rows = {name: row for row, name in enumerate(self._names)}
-        self._keywords = _directory((c.keywords, rows[c.name]) for c in campaigns)
-        self._negatives = _directory((c.negatives, rows[c.name]) for c in campaigns)
-        self._has_negatives = np.bincount(self._negatives.owners, minlength=len(rows)) > 0
-        negatives = as_texts(self._negatives.keywords)
-        self._index = index_keywords(negatives, np.ones(len(self._negatives.keys), np.bool_))
-        self._most_at_a_word = len(np.unique(np.diff(tokenize(negatives).offsets))) + 1  # Each length, or a hashtag.
+        self._keywords = Owners(*_entries((c.keywords, rows[c.name]) for c in campaigns))
+        self._negatives = Directory(*_entries((c.negatives, rows[c.name]) for c in campaigns))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Campaigns":
         """Read a table with the columns `campaign`, `keywords` and, optionally, `negatives`."""
-        campaigns = list(_campaigns(read_rows(fspath(path), COLUMNS), fspath(path)))
+        campaigns = list(_campaigns(small_table(read_batches(fspath(path), COLUMNS), path), fspath(path)))
         if not any(campaign.keywords for campaign in campaigns):
             raise InputError(f"{path} holds no campaign keyword")
         return cls(campaigns)
 
     def match(self, tags: pa.ListArray, texts: Sequence[str] | pa.Array | pa.ChunkedArray) -> pa.ListArray:
-        """The names of each post's campaigns, in the table's order, given the posts and their `Tagger.tag_batch`."""
-        if isinstance(texts, pa.Array | pa.ChunkedArray):
-            posts, campaigns = self._find(tags, lambda chosen: pc.take(texts, to_arrow(chosen)))
-        else:
-            posts, campaigns = self._find(tags, lambda chosen: [texts[post] for post in chosen.tolist()])
+        """The names of each post's campaigns, in the table's order, given the posts and their `Tagger.tag_batch`.
+
+        This goes by the tags alone. `enrich` matches entities too.
+        """
+        posts, campaigns = self._find([(tags, self._keywords.find(tag_keys(tags)))], texts)
         bounds = np.zeros(len(tags) + 1, np.int32)
         np.cumsum(np.bincount(posts, minlength=len(tags)), out=bounds[1:])
         return pa.ListArray.from_arrays(to_arrow(bounds), self._name_array.take(to_arrow(campaigns)))
@@ -91,7 +78,10 @@ class Campaigns:
     def enrich(self, batch: TaggedBatch) -> None:
         """Add `campaigns` to a batch's records."""
         records, names = batch.records, self._names
-        posts, campaigns = self._find(batch.tags, lambda chosen: [records[post]["text"] for post in chosen.tolist()])
+        found = [(batch.tags, self._keywords.find(tag_keys(batch.tags)))]
+        if (entities := batch.entities) is not None:
+            found += [(entities, self._keywords.of_entities(entities, batch.tagger, key)) for key in ("name", "parent")]
+        posts, campaigns = self._find(found, [record["text"] for record in records])
         for record in records:
             record["campaigns"] = []
         for post, campaign in zip(posts.tolist(), campaigns.tolist(), strict=True):
@@ -101,48 +91,22 @@ class Campaigns:
     def unusable(self, tagger: Tagger) -> list[Unusable]:
         """The keywords and negative keywords that never match."""
         idle = np.ones(len(self._negatives.keys), np.bool_)
-        holders, found = self._negatives_in(as_texts(self._negatives.keywords))
+        holders, found = self._negatives.occurrences(as_texts(self._negatives.keywords))
         idle[holders[self._negatives.keys[holders] == self._negatives.keys[found]]] = False
-        ambiguous = self._keywords.listed(self._keywords.untagged(tagger), self._names, AMBIGUOUS)
+        ambiguous = self._keywords.listed(self._keywords.unmatched(tagger), self._names, AMBIGUOUS)
         return ambiguous + self._negatives.listed(idle, self._names, NOT_WORDS)
 
-    def _find(self, tags: pa.ListArray, texts_of: Callable[[np.ndarray], Strings]) -> tuple[np.ndarray, np.ndarray]:
-        """The matches as posts and campaigns, in order. Only posts that a negative could stop are read again."""
-        places, campaigns = self._keywords.find(tag_keys(tags))
-        posts = tag_bounds(tags).searchsorted(places, "right") - 1
-        posts, campaigns = np.divmod(_distinct(posts * len(self._names) + campaigns), len(self._names))
-        at_risk = _distinct(posts[self._has_negatives[campaigns]])
-        if not len(at_risk):
-            return posts, campaigns
-        holders, negatives = self._negatives_in(as_texts(texts_of(at_risk)))
-        firsts, ends = posts.searchsorted(at_risk[holders]), posts.searchsorted(at_risk[holders], "right")
-        which, pairs = spread(firsts, ends - firsts)
-        stopped = pairs[self._negatives.owns(campaigns[pairs], self._negatives.keys[negatives[which]])]
-        return np.delete(posts, stopped), np.delete(campaigns, stopped)
-
-    def _negatives_in(self, texts: Texts) -> np.ndarray:
-        found, done = [np.empty((0, 2), np.int64)], 0
-        for chunk in in_chunks(texts):
-            tokens = tokenize(chunk)
-            room = np.empty((len(tokens.hashes) * self._most_at_a_word, 2), np.int64)
-            found.append(room[: _occurrences(self._index, tokens, room)] + np.array([done, 0]))
-            done += len(chunk.bounds) - 1
-        return np.concatenate(found).T
-
-
-@noalloc_kernel
-def _occurrences(index: Index, tokens: Tokens, found: np.ndarray) -> int:
-    """List the text and the keyword's row for every occurrence, also those that overlap."""
-    total = 0
-    for text in range(len(tokens.offsets) - 1):
-        for first in range(tokens.offsets[text], tokens.offsets[text + 1]):
-            end = tokens.offsets[text + 1]
-            while end > first:
-                row, end = longest(index, tokens, first, end)
-                if row != NO_ROW:
-                    found[total, 0], found[total, 1] = text, row
-                    total += 1
-    return total
+    def _find(
+        self, found: list[tuple[pa.ListArray, Pairs]], texts: Sequence[str] | pa.Array | pa.ChunkedArray
+    ) -> Pairs:
+        """From the campaigns of tags and entities to those of posts, in order."""
+        size = len(self._names)
+        pairs = [
+            (tag_bounds(tags).searchsorted(places, "right") - 1) * size + owners for tags, (places, owners) in found
+        ]
+        posts, campaigns = np.divmod(_distinct(np.concatenate(pairs)), size)
+        kept = ~self._negatives.held(texts, posts, campaigns)
+        return posts[kept], campaigns[kept]
 
 
 def _distinct(numbers: np.ndarray) -> np.ndarray:
@@ -151,9 +115,9 @@ def _distinct(numbers: np.ndarray) -> np.ndarray:
     return ordered[np.diff(ordered, prepend=-1) != 0]
 
 
-def _directory(lists: Iterable[tuple[Sequence[str], int]]) -> Directory:
+def _entries(lists: Iterable[tuple[Sequence[str], int]]) -> tuple[list[str], list[int]]:
     entries = [(keyword, row) for keywords, row in lists for keyword in keywords]
-    return Directory([keyword for keyword, _ in entries], [row for _, row in entries])
+    return [keyword for keyword, _ in entries], [row for _, row in entries]
 
 
 def _campaigns(table: pa.Table, path: str) -> Iterator[Campaign]:

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 from os import PathLike, fspath
 from typing import Any, NamedTuple
 
@@ -10,19 +11,14 @@ import numpy as np
 import pyarrow as pa
 
 from monoseme.core.arrays import as_texts, to_arrow
-from monoseme.core.errors import InputError
-from monoseme.io.tables import Column
-from monoseme.tagging.directory import AMBIGUOUS, Directory, Unusable, cell_lists, read_rows, tag_bounds, tag_keys
+from monoseme.io.entity_tables import read_entity_tables
+from monoseme.tagging.directory import Unusable, small_table, tag_bounds, tag_keys
+from monoseme.tagging.owners import AMBIGUOUS, Owners
 from monoseme.tagging.records import TaggedBatch
 from monoseme.tagging.tagger import Tagger
 
 SHARED = "shared by several profiles"
 NO_URL = "without an http or https URL"
-COLUMNS = (
-    Column("name", ("profile", "full name", "display name", "title", "keyword")),
-    Column("url", ("link", "profile url", "href", "uri", "website")),
-    Column("aliases", ("alias", "aka", "also known as", "other names", "synonyms"), required=False),
-)
 _WEB_URL = re.compile(r"https?://[^\s\x00-\x1f\x7f/\\?#][^\x00-\x1f\x7f]{0,4000}", re.IGNORECASE)
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#39);)")
 
@@ -46,6 +42,7 @@ class Profiles:
         rows: dict[str, int] = {}
         keywords: list[str] = []
         owners: list[int] = []
+        is_name: list[bool] = []  # An alias such as "Justin" may usually mean someone else, so it is not resolved.
         self._names: list[str] = []
         for name, url, aliases in profiles:
             # A profile that cannot be linked still owns its names, so that they do not go to a namesake.
@@ -55,31 +52,23 @@ class Profiles:
                 self._names.append(name)
             keywords += [name, *aliases]
             owners += [row] * (1 + len(aliases))
+            is_name += [True, *[False] * len(aliases)]
         self._fields = [{"name": name, "url": url} for name, url in zip(self._names, rows, strict=True)]
         self._has_url = np.array([not url.startswith("\0") for url in rows], np.bool_)
-        self._directory = Directory(keywords, owners)
+        self._directory = Owners(keywords, owners, is_name)
         columns = [as_texts(texts).to_arrow().cast(pa.string()) for texts in (self._names, rows)]
         self._table = pa.StructArray.from_arrays(columns, ["name", "url"])
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Profiles":
-        """Read a table with the columns `name`, `url` and, optionally, `aliases`."""
-        table = read_rows(fspath(path), COLUMNS)
-        names, urls = ([(cell or "").strip() for cell in table[name].to_pylist()] for name in ("name", "url"))
-        profiles = []
-        for name, url, aliases in zip(names, urls, cell_lists(table["aliases"]), strict=True):
-            if name or aliases:
-                profiles.append(Profile(name or aliases[0], url, aliases))
-            elif url:
-                raise InputError(f"{path} has a row with the URL {url[:80]!r} but no name")
-        if not profiles:
-            raise InputError(f"{path} holds no profile")
-        return cls(profiles)
+        """Read a table of known things that has a `url` column."""
+        rows = small_table(read_entity_tables(fspath(path), needed=["url"]), path).select(["name", "url", "aliases"])
+        return cls(Profile(row["name"], row["url"] or "", row["aliases"]) for row in rows.to_pylist())
 
     def link(self, tags: pa.ListArray) -> pa.ListArray:
         """The output of `Tagger.tag_batch`, with a `profile` field that is null in tags that name none."""
         flat = tags.flatten()
-        places, owners = self._find(tags)
+        places, owners = self._sole(*self._directory.find(tag_keys(tags)))
         rows = np.full(len(flat), -1)
         rows[places] = owners
         fields = [*flat.type, pa.field("profile", self._table.type)]
@@ -89,25 +78,29 @@ class Profiles:
         return pa.ListArray.from_arrays(to_arrow(tag_bounds(tags)), linked)
 
     def enrich(self, batch: TaggedBatch) -> None:
-        """Add `profile` to the tags of a batch's records that name one. Tags of one profile share its dictionary."""
-        places, owners = self._find(batch.tags)
-        bounds = tag_bounds(batch.tags)
-        posts = bounds.searchsorted(places, "right") - 1
+        """Add `profile` to the tags and entities that name one. Those of one profile share its dictionary."""
+        found = {"keywords": (batch.tags, self._directory.find(tag_keys(batch.tags)))}
+        if batch.entities is not None:
+            found["entities"] = batch.entities, self._directory.of_entities(batch.entities, batch.tagger)
         records, fields = batch.records, self._fields
-        for post, tag, owner in zip(posts.tolist(), (places - bounds[posts]).tolist(), owners.tolist(), strict=True):
-            records[post]["keywords"][tag]["profile"] = fields[owner]
-        batch.counts["links.made"] += len(places)
+        for kind, (tags, pairs) in found.items():
+            (places, owners), bounds = self._sole(*pairs), tag_bounds(tags)
+            posts = bounds.searchsorted(places, "right") - 1
+            for post, tag, owner in zip(
+                posts.tolist(), (places - bounds[posts]).tolist(), owners.tolist(), strict=True
+            ):
+                records[post][kind][tag]["profile"] = fields[owner]
+            batch.counts["links.made"] += len(places)
 
     def unusable(self, tagger: Tagger) -> list[Unusable]:
         """The names and aliases that are never linked."""
         directory = self._directory
         no_url = ~self._has_url[directory.owners]
         shared = directory.shared() & ~no_url
-        faults = {AMBIGUOUS: directory.untagged(tagger) & ~no_url & ~shared, SHARED: shared, NO_URL: no_url}
+        faults = {AMBIGUOUS: directory.unmatched(tagger) & ~no_url & ~shared, SHARED: shared, NO_URL: no_url}
         return [entry for reason, chosen in faults.items() for entry in directory.listed(chosen, self._names, reason)]
 
-    def _find(self, tags: pa.ListArray) -> tuple[np.ndarray, np.ndarray]:
-        places, owners = self._directory.find(tag_keys(tags))
+    def _sole(self, places: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         sole = (np.bincount(places)[places] == 1) & self._has_url[owners]
         return places[sole], owners[sole]
 
@@ -118,6 +111,8 @@ def render_html(text: str, tags: Iterable[Mapping[str, Any]], utf16: bool = Fals
     for tag in tags:
         if (profile := tag.get("profile")) and _WEB_URL.fullmatch(profile["url"]):
             start, end = (_code_points(text, tag[edge]) if utf16 else tag[edge] for edge in ("start", "end"))
+            if start < shown:  # An entity may have the place of a tag, or lie inside one.
+                continue
             link = f'<a href="{html.escape(profile["url"])}">{_escape(text[start:end])}</a>'
             pieces += [_escape(text[shown:start]), link]
             shown = end
@@ -127,7 +122,11 @@ def render_html(text: str, tags: Iterable[Mapping[str, Any]], utf16: bool = Fals
 def add_html(batch: TaggedBatch) -> None:
     """Add `html` to a batch's records, once `Profiles.enrich` has linked them."""
     for record in batch.records:
-        text, tags = record["text"], record["keywords"]
+        text, tags = (
+            record["text"],
+            [tag for tag in (*record["keywords"], *record.get("entities", ())) if "profile" in tag],
+        )
+        tags.sort(key=itemgetter("start"))
         record["html"] = render_html(text, tags, batch.utf16) if tags else _escape(text)
 
 

@@ -1,0 +1,1 @@
+"""Linking: from the names in a post to the things that they mean."""

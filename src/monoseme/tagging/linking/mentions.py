@@ -1,0 +1,269 @@
+"""Finding what may be a name in a post: a keyword, a name of the catalog or a watched one, also inside a hashtag."""
+
+from enum import IntEnum, auto
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from monoseme.core.arrays import Texts
+from monoseme.core.hashing import hash_of
+from monoseme.core.jit import inline, int64, noalloc_kernel
+from monoseme.core.key_table import ABSENT, KeyTable, Slots, row_of
+from monoseme.lexicon.entities.topics import Vocabulary
+from monoseme.senses.audit import word_kinds
+from monoseme.tagging.index import NO_ROW, Index, hashtag_row, longest, span, spelled
+from monoseme.tagging.linking.catalog import Names, Usage
+from monoseme.tagging.matching import looks_alike
+from monoseme.text import flags, languages
+from monoseme.text.segmenter import STARTS
+from monoseme.text.tokenizer import Tokens
+
+
+class Mention(IntEnum):
+    """The columns of a mention. `START` and `END` are bytes of its text, and the next three are rows or `NO_ROW`."""
+
+    TEXT = 0
+    FIRST = auto()
+    LAST = auto()
+    START = auto()
+    END = auto()
+    NAME = auto()
+    KEYWORD = auto()
+    WATCHED = auto()
+    FORM = auto()
+
+
+class Form(IntEnum):
+    WORDS = 0
+    SHIELDED = auto()  # Words inside a longer name.
+    HASHTAG = auto()
+    PART = auto()  # Of a hashtag.
+    CASHTAG = auto()
+    HANDLE = auto()
+
+
+WIDTH = len(Mention)
+TITLE = word_kinds.Kind.TITLE.value
+# A name is worth a look if the crawl gives it a capital this often: when the post does not, and when it had to.
+SMALL_CAPITALS, FORCED_CAPITALS = 0.45, 0.12
+PUBLIC_PAGES = np.log(12)  # An unlisted handle may be taken for a keyword that it spells, if so many pages have that.
+LEAST_PART, LEAST_UNMARKED_PART, MAX_HASHTAG = 2, 5, 60
+
+
+class Language(NamedTuple):
+    """What is known of words in general."""
+
+    leans: np.ndarray
+    kind_table: Slots
+    kinds: np.ndarray
+
+
+@cache
+def language() -> Language:
+    kinds = word_kinds.load()
+    table = KeyTable(np.fromiter(kinds, np.uint64, len(kinds)))
+    return Language(languages.load(), table.slots, np.fromiter(kinds.values(), np.uint8, len(kinds)))
+
+
+@inline
+def kind_of(known: Language, tokens: Tokens, t: int) -> int:
+    row = row_of(known.kind_table, tokens.hashes[t])
+    return 0 if row == ABSENT else int64(known.kinds[row])
+
+
+@inline
+def _note(
+    found: np.ndarray,
+    count: int,
+    text: int,
+    words: tuple[int, int],
+    place: tuple[int, int],
+    rows: tuple[int, int, int],
+    form: int,
+) -> int:
+    for column, value in enumerate((int64(text), int64(words[0]), int64(words[1]), int64(place[0]), int64(place[1]))):
+        found[count, column] = value
+    found[count, Mention.NAME], found[count, Mention.KEYWORD], found[count, Mention.WATCHED] = rows
+    found[count, Mention.FORM] = form
+    return count + 1
+
+
+@inline
+def _form_of(shape: int, several: bool) -> int:
+    if shape & (flags.HANDLE | flags.CASHTAG):
+        return Form.HANDLE.value if shape & flags.HANDLE else Form.CASHTAG.value
+    return Form.HASHTAG.value if shape & flags.HASHTAG and not several else Form.WORDS.value
+
+
+@inline
+def _is_plausible(names: Names, tokens: Tokens, name: int, first: int, last: int) -> bool:
+    shape, capitals = tokens.flags[first], names.usage[name, Usage.CAPITALS]
+    if shape & (flags.HANDLE | flags.CASHTAG) or names.blocked[name]:
+        return True
+    if first == last and shape & (flags.NUMBER | flags.POSSESSIVE):
+        return False
+    if shape & flags.HASHTAG or (shape & flags.CAPITAL and tokens.flags[last] & (flags.CAPITAL | flags.NUMBER)):
+        forced = first == last and shape & (STARTS | flags.HASHTAG) and not shape & flags.ALL_CAPS
+        return capitals >= FORCED_CAPITALS / (1 if forced else 8)
+    return capitals >= SMALL_CAPITALS and (first < last or names.usage[name, Usage.PAGES] > 0)
+
+
+@noalloc_kernel
+def _longest_name(names: Names, tokens: Tokens, first: int, end: int) -> tuple[int, int]:
+    while end > first:
+        name, end = longest(names.index, tokens, first, end)
+        if name != NO_ROW and _is_plausible(names, tokens, name, first, end):
+            return int64(name), end
+    return NO_ROW, first
+
+
+@inline
+def _opens_part(data: np.ndarray, at: int, start: int, stop: int) -> bool:
+    """Whether a word of a hashtag starts here, as each of #TeamNBAFinals2024's does."""
+    if at in (start, stop):
+        return True
+    before, here = data[at - 1] >> 5, data[at] >> 5  # 1 for a digit, 2 for a capital and 3 for a small letter.
+    if before == here == 2:
+        return at + 1 < stop and data[at + 1] >> 5 == 3
+    return before != here and (before, here) != (2, 3)
+
+
+@noalloc_kernel
+def _next_part(
+    index: Index, words: Vocabulary, data: np.ndarray, base: int, tokens: Tokens, t: int, after: int
+) -> tuple[int, int, int]:
+    """The row and the bytes of the next name inside a hashtag. With no capitals to go by, the rest must be one word."""
+    start, stop, folded = base + tokens.starts[t], base + tokens.ends[t], tokens.folded
+    shift = tokens.folded_bounds[t] - start
+    if tokens.folded_bounds[t + 1] - shift != stop or stop - start > MAX_HASHTAG:
+        return NO_ROW, 0, 0
+    for left in range(base + after, stop):
+        if _opens_part(data, left, start, stop):
+            for right in range(stop, left + LEAST_PART - 1, -1):
+                if _opens_part(data, right, start, stop) and right - left < stop - start:
+                    row = hashtag_row(index, folded, left + shift, right + shift)
+                    if row != NO_ROW:
+                        return int64(row), left - base, right - base
+    if base + after == start and not tokens.flags[t] & flags.INNER_CAPITAL:
+        for size in range(stop - start - LEAST_PART, LEAST_UNMARKED_PART - 1, -1):
+            for left, rest in ((start, start + size), (stop - size, start)):
+                if row_of(words.table, hash_of(folded, rest + shift, rest + shift + stop - start - size)) != ABSENT:
+                    row = hashtag_row(index, folded, left + shift, left + shift + size)
+                    if row != NO_ROW:
+                        return int64(row), left - base, left + size - base
+    return NO_ROW, 0, 0
+
+
+@noalloc_kernel
+def _find_parts(
+    keywords: Index,
+    names: Names,
+    watched: Index,
+    is_watch: bool,
+    words: Vocabulary,
+    texts: Texts,
+    tokens: Tokens,
+    text: int,
+    t: int,
+    found: np.ndarray,
+    count: int,
+) -> int:
+    base, end = texts.bounds[text], int64(tokens.starts[t])
+    shift = tokens.folded_bounds[t] - end
+    index = watched if is_watch else names.index if len(names.words) else keywords
+    while count < len(found):
+        row, start, end = _next_part(index, words, texts.data, base, tokens, t, end)
+        if row == NO_ROW:
+            break
+        name = int64(hashtag_row(names.index, tokens.folded, start + shift, end + shift))
+        keyword = int64(hashtag_row(keywords, tokens.folded, start + shift, end + shift))
+        if is_watch or name == NO_ROW or names.usage[name, Usage.CAPITALS] >= SMALL_CAPITALS:
+            rows = name, keyword, row if is_watch else NO_ROW
+            count = _note(found, count, text, (t, t), (start, end), rows, Form.PART.value)
+    return count
+
+
+@noalloc_kernel
+def _find_watched(
+    keywords: Index,
+    names: Names,
+    watched: Index,
+    words: Vocabulary,
+    texts: Texts,
+    tokens: Tokens,
+    text: int,
+    found: np.ndarray,
+    count: int,
+) -> int:
+    """A watched name is looked for everywhere, also inside longer names."""
+    t, end, data = tokens.offsets[text], tokens.offsets[text + 1], texts.data[: texts.bounds[text + 1]]
+    while t < end and count < len(found):
+        row, last = longest(watched, tokens, t, end)
+        if row != NO_ROW:
+            name, name_last = longest(names.index, tokens, t, last + 1)
+            keyword, keyword_last = longest(keywords, tokens, t, last + 1)
+            keyword = keyword if keyword_last == last and keyword != NO_ROW and keywords.shown[keyword] else NO_ROW
+            rows = int64(name if name_last == last else NO_ROW), int64(keyword), int64(row)
+            place = span(watched, tokens, data, texts.bounds[text], row, t, last)
+            count = _note(found, count, text, (t, last), place, rows, _form_of(tokens.flags[t], last > t))
+        elif tokens.flags[t] & flags.HASHTAG:
+            count = _find_parts(keywords, names, watched, True, words, texts, tokens, text, t, found, count)
+        t = last + 1
+    return count
+
+
+@noalloc_kernel
+def find_mentions(
+    keywords: Index,
+    names: Names,
+    watched: Index,
+    words: Vocabulary,
+    known: Language,
+    texts: Texts,
+    tokens: Tokens,
+    found: np.ndarray,
+) -> int:
+    """Fill `found` and say with how many. In each text the mentions are in order, and then the watched ones are."""
+    count = 0
+    for text in range(len(texts.bounds) - 1):
+        t, end, base = tokens.offsets[text], tokens.offsets[text + 1], texts.bounds[text]
+        data, named_until, shielded_until = texts.data[: texts.bounds[text + 1]], -1, -1
+        while t < end and count < len(found):
+            shape = tokens.flags[t]
+            keyword, last = longest(keywords, tokens, t, end) if t > shielded_until else (NO_ROW, t)
+            if keyword != NO_ROW and not keywords.shown[keyword]:
+                keyword, shielded_until = NO_ROW, last
+            if keyword != NO_ROW and looks_alike(keywords, known.leans, tokens, text, keyword, t, last):
+                t = last + 1
+                continue
+            name, name_last = (
+                _longest_name(names, tokens, t, end) if t > named_until or keyword != NO_ROW else (NO_ROW, t)
+            )
+            form = _form_of(shape, max(last if keyword != NO_ROW else t, name_last) > t)
+            is_own = name != NO_ROW and (keyword == NO_ROW or name_last > last) and t > named_until
+            if is_own and not looks_alike(names.index, known.leans, tokens, text, name, t, name_last):
+                inside = t <= shielded_until and (name_last < shielded_until or last < shielded_until)
+                place, rows = span(names.index, tokens, data, base, name, t, name_last), (name, NO_ROW, NO_ROW)
+                count = _note(found, count, text, (t, name_last), place, rows, Form.SHIELDED.value if inside else form)
+                named_until = name_last
+            if keyword != NO_ROW and count < len(found):
+                if name_last > last:
+                    name, name_last = _longest_name(names, tokens, t, last + 1)
+                if name_last < last and len(names.words) and kind_of(known, tokens, t) & TITLE:
+                    t += 1  # "CEO Sam Altman" is left to the name after the rank.
+                    continue
+                rows = name if name_last == last else NO_ROW, int64(keyword), int64(NO_ROW)
+                place = span(keywords, tokens, data, base, keyword, t, last)
+                count, t = _note(found, count, text, (t, last), place, rows, form), last
+            elif name == NO_ROW and shape & flags.HASHTAG and t > named_until:
+                count = _find_parts(keywords, names, watched, False, words, texts, tokens, text, t, found, count)
+            elif name == NO_ROW and shape & flags.HANDLE:
+                name, keyword = int64(spelled(names.index, tokens, t)), spelled(keywords, tokens, t)
+                if name != NO_ROW and keyword != NO_ROW and names.usage[name, Usage.PAGES] >= PUBLIC_PAGES:
+                    place = int64(tokens.starts[t]), int64(tokens.ends[t])
+                    count = _note(found, count, text, (t, t), place, (name, int64(keyword), int64(NO_ROW)), form)
+            t += 1
+        if len(watched.shown):
+            count = _find_watched(keywords, names, watched, words, texts, tokens, text, found, count)
+    return count

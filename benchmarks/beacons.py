@@ -51,7 +51,7 @@ def audit(crawl, words, folder, *options):
 def answers(folder, tagger, contexts, confidence):
     """The contexts whose head gets a sense, each with its word and that sense's number."""
     texts = [context["text"] for context in contexts]
-    settled = zip(contexts, Beacons(folder, confidence).settle(texts, tagger.tag_batch(texts)), strict=True)
+    settled = zip(contexts, Beacons(folder, confidence).settle(texts, tagger), strict=True)
     return [
         (context, (sense.word, sense.sense))
         for context, senses in settled

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from monoseme import Tagger
 from monoseme.cli import main
 from monoseme.senses.audit.store import read_audit
-from monoseme.tagging import beacons as module
 from monoseme.tagging.beacons import Beacons
 from support.streams import conforms, read_folder
 
@@ -24,7 +23,7 @@ def beacons(audited):
 
 
 def settle(beacons, texts, utf16=False):
-    return beacons.settle(texts, TAGGER.tag_batch(texts, utf16), utf16)
+    return beacons.settle(texts, TAGGER, utf16)
 
 
 @pytest.mark.parametrize(
@@ -52,9 +51,7 @@ WORDS = st.sampled_from([*LEXICON, "goal", "Java", "apple", "😀", "scored", ".
 
 @given(st.lists(st.lists(WORDS, max_size=12).map(" ".join), max_size=8))
 def test_a_post_is_settled_the_same_in_any_batch_and_in_either_unit(beacons, texts):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(module, "WORDS_AT_ONCE", 3)
-        together = settle(beacons, texts, utf16=True)
+    together = settle(beacons, texts, utf16=True)
     for text, wide in zip(texts, together, strict=True):
         (alone,) = settle(beacons, [text])
         assert [(s.word, s.sense, s.beacon) for s in wide] == [(s.word, s.sense, s.beacon) for s in alone]

@@ -1,7 +1,7 @@
-"""Beacons: an unambiguous keyword settles the sense of the ambiguous words near it.
+"""Beacons: an unambiguous keyword settles the sense of the audited words near it.
 
-A sense is scored by how close its topic lies to that of the beacon and to that of the words around it. It competes with
-the word's other senses, and with the chance that the audit saw none that fits.
+An audit's senses become the readings of a catalog, and the linker gathers their evidence as it does for entities.
+A sense competes with the word's other senses, and with the chance that the audit saw none that fits.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,23 +10,29 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from monoseme.core.arrays import to_arrow, to_numpy
+from monoseme.core.arrays import Texts, as_texts, in_chunks, to_arrow, to_numpy
 from monoseme.core.errors import InputError
 from monoseme.io import storage
-from monoseme.senses.audit.store import MANIFEST
-from monoseme.senses.corpus import Context
-from monoseme.tagging.directory import tag_bounds, tag_keys
-from monoseme.tagging.inventory import Inventory
+from monoseme.lexicon.entities.grouping import best, spread
+from monoseme.lexicon.entities.stored import ALIAS, SCHEMA
+from monoseme.senses import word_vectors
+from monoseme.senses.audit.store import MANIFEST, read_audit, read_manifest
+from monoseme.tagging.index import NO_ROW
+from monoseme.tagging.linking.catalog import Catalog
+from monoseme.tagging.linking.evidence import Reading
+from monoseme.tagging.linking.linker import Linker
+from monoseme.tagging.linking.mentions import Form, Mention
 from monoseme.tagging.records import TaggedBatch
+from monoseme.tagging.tagger import Tagger
+from monoseme.text.tokenizer import tokenize
 
 MIN_CONFIDENCE = 0.5
-REACH = 250  # Characters on either side of a word that count as near it.
-NEAREST = 4  # Tags on either side of a word that are tried as its beacon.
-LEAST_SUPPORT = 0.05  # The cosine of a sense with its beacon, whatever the other words say.
-UNSEEN = 0.12  # The score of a sense that the audit lacks.
-SHARPNESS, PRIOR_WEIGHT = 20, 0.5
-WORDS_AT_ONCE, PAIRS_AT_ONCE = 4096, 512
+LEAST_SUPPORT = 0.07  # The cosine of a sense with its beacon, whatever the other words say.
+UNSEEN = 0.16  # The score of a sense that the audit lacks.
+SHARPNESS, PRIOR_WEIGHT = 16, 0.5
+TOO_COMMON = 5e-4  # A word with this share of running text, such as "now", has topics and not senses.
 
 
 class Sense(NamedTuple):
@@ -41,18 +47,39 @@ class Sense(NamedTuple):
     confidence: float
 
 
-class _Spans(NamedTuple):
-    posts: np.ndarray
-    starts: np.ndarray
-    ends: np.ndarray
+class Inventory(NamedTuple):
+    """The senses that have cue words, as a catalog. The arrays have an entry for each."""
+
+    catalog: Catalog
+    numbers: np.ndarray  # A sense's place among those of its word.
+    contested: np.ndarray  # Whether its word has other senses that are worth telling apart.
 
     @classmethod
-    def of(cls, tags: pa.ListArray) -> "_Spans":
-        posts = np.repeat(np.arange(len(tags)), np.diff(tag_bounds(tags)))
-        return cls(posts, *(to_numpy(tags.flatten().field(edge)) for edge in ("start", "end")))
-
-    def take(self, rows: np.ndarray) -> "_Spans":
-        return _Spans(*(column[rows] for column in self))
+    def load(cls, folder: str) -> "Inventory":
+        audit = read_audit(folder, columns=["keyword", "labels", "shares", "cues"])
+        keywords, labels, shares, cues = (column.combine_chunks() for column in audit.columns)
+        path, lists = read_manifest(folder)["options"].get("word_vectors"), cues.flatten()
+        kept = np.flatnonzero(to_numpy(lists.value_lengths()))
+        rows, lists = to_numpy(pc.list_parent_indices(cues))[kept], lists.take(to_arrow(kept))
+        rare = word_vectors.load(path).look_up(keywords.to_pylist())[0] < TOO_COMMON
+        ones = to_arrow(np.ones(len(kept), np.int32))
+        alias = {"alias": keywords.take(to_arrow(rows)), "share": shares.flatten().take(to_arrow(kept))}
+        aliases = pa.StructArray.from_arrays(
+            [alias.get(f.name, ones).cast(f.type, safe=False) for f in ALIAS], fields=list(ALIAS)
+        )
+        columns = dict.fromkeys(SCHEMA.names, pa.nulls(len(kept), pa.string())) | {
+            "name": labels.flatten().take(to_arrow(kept)),
+            "type": as_texts(["other"] * len(kept)).to_arrow(),
+            "fame": ones,
+            "cues": pa.ListArray.from_arrays(lists.offsets, lists.flatten().field("word")),
+            "aliases": pa.ListArray.from_arrays(to_arrow(np.arange(len(kept) + 1, dtype=np.int32)), aliases),
+        }
+        contested = (np.bincount(rows, minlength=len(keywords)) > 1) & rare
+        return cls(
+            Catalog([pa.table(columns).cast(SCHEMA)], vectors=path),
+            kept - to_numpy(cues.offsets)[rows],
+            contested[rows],
+        )
 
 
 class Beacons:
@@ -63,9 +90,10 @@ class Beacons:
             raise InputError(f"the least confidence must lie between 0 and 1, not {min_confidence}")
         self.folder, self.min_confidence = folder, min_confidence
         self._inventory: Inventory | None = Inventory.load(folder)
+        self._linker: tuple[Tagger, Linker] | None = None
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_inventory": None}
+        return vars(self) | {"_inventory": None, "_linker": None}
 
     @property
     def inventory(self) -> Inventory:
@@ -73,62 +101,55 @@ class Beacons:
             self._inventory = _shared_inventory(self.folder, storage.revision(storage.join(self.folder, MANIFEST)))
         return self._inventory
 
-    def settle(self, texts: Sequence[str], tags: pa.ListArray, utf16: bool = False) -> list[list[Sense]]:
-        """The senses in each text, from left to right, given its tags from `Tagger.tag_batch` in the same units."""
-        settled: list[list[Sense]] = [[] for _ in texts]
-        tagged = np.flatnonzero(np.diff(tag_bounds(tags)))
-        for place, sense in self._settle([texts[i] for i in tagged.tolist()], tags.take(to_arrow(tagged)), utf16):
-            settled[tagged[place]].append(sense)
+    def settle(self, texts: Sequence[str], tagger: Tagger, utf16: bool = False) -> list[list[Sense]]:
+        """The senses in each text, from left to right. The tagger's keywords are the beacons."""
+        if not (held := self._linker) or held[0] is not tagger:
+            self._linker = held = tagger, Linker(tagger.lexicon, tagger.index, catalog=self.inventory.catalog)
+        settled: list[list[Sense]] = []
+        for chunk in in_chunks(as_texts(texts)):
+            senses: list[list[Sense]] = [[] for _ in chunk.bounds[1:]]
+            for text, sense in self._settle(*held, chunk, utf16):
+                senses[text].append(sense)
+            settled += senses
         return settled
 
     def enrich(self, batch: TaggedBatch) -> None:
         """Add `senses` to a batch's records."""
-        settled = self.settle([post.text for post in batch.posts], batch.tags, batch.utf16)
+        settled = self.settle([post.text for post in batch.posts], batch.tagger, batch.utf16)
         for record, senses in zip(batch.records, settled, strict=True):
             record["senses"] = [sense._asdict() for sense in senses] if senses else []
         batch.counts["senses.settled"] += sum(map(len, settled))
 
-    def _settle(self, texts: list[str], tags: pa.ListArray, utf16: bool) -> Iterator[tuple[int, Sense]]:
-        inventory, found = self.inventory, self.inventory.ambiguous.tag_batch(texts, utf16)
-        words, keys, beacons = _Spans.of(found), tag_keys(found), _Spans.of(tags)
-        heads = _Spans.of(inventory.ambiguous.tag_batch(texts)) if utf16 else words
-        spellings, names = found.flatten().field("keyword"), tags.flatten().field("keyword")
-        for first in range(0, len(keys), WORDS_AT_ONCE):
-            rows = np.arange(first, min(first + WORDS_AT_ONCE, len(keys)))
-            word, beacon = _neighbours(words.take(rows), beacons)
-            if not len(word):
-                continue
-            word = rows[word]
-            pair, sense, confidence = self._weigh(texts, heads, word, keys[word], names.take(to_arrow(beacon)))
-            order = np.lexsort((-confidence, word[pair]))
-            best = order[np.unique(word[pair][order], return_index=True)[1]]
-            best = best[(confidence[best] >= self.min_confidence) & (confidence[best] > 0)]
-            word, beacon, sense = word[pair[best]], beacon[pair[best]], sense[best]
-            columns = (
-                spellings.take(to_arrow(word)).to_pylist(),
-                *(column.tolist() for column in (words.starts[word], words.ends[word], inventory.numbers[sense])),
-                inventory.labels.take(to_arrow(sense)).to_pylist(),
-                names.take(to_arrow(beacon)).to_pylist(),
-                confidence[best].round(3).tolist(),
+    def _settle(self, tagger: Tagger, linker: Linker, texts: Texts, utf16: bool) -> Iterator[tuple[int, Sense]]:
+        (catalog, numbers, contested), (mentions, evidence, _) = (
+            self.inventory,
+            linker.examine(texts, tokenize(texts))[0],
+        )
+        mention, rows = spread(catalog.names.bounds[mentions[:, Mention.NAME]], np.diff(evidence.bounds))
+        sense, readings = catalog.names.things[rows], evidence.readings.astype(np.float64)
+        support = readings[:, Reading.BEACON]
+        scores = (support + readings[:, Reading.CONTEXT]) / 2
+        odds = np.exp(SHARPNESS * (scores - UNSEEN) + PRIOR_WEIGHT * readings[:, Reading.SHARE])
+        free = (mentions[:, Mention.KEYWORD] == NO_ROW) & (mentions[:, Mention.FORM] <= Form.HASHTAG)
+        confidence = (
+            odds
+            / (1 + np.bincount(mention, odds)[mention])
+            * (contested[sense] & free[mention] & (support >= LEAST_SUPPORT))
+        )
+        chosen = best(mention, len(mentions), confidence)
+        chosen = chosen[chosen >= 0]
+        chosen = chosen[(confidence[chosen] >= self.min_confidence) & (confidence[chosen] > 0)]
+        own, beacons = mentions[mention[chosen]], mentions[evidence.beacons[chosen], Mention.KEYWORD]
+        words = catalog.aliases.take(to_arrow(own[:, Mention.NAME])).to_pylist()
+        labels = catalog.table["name"].take(to_arrow(sense[chosen])).to_pylist()
+        names = tagger.lexicon.table["keyword"].take(to_arrow(beacons)).to_pylist()
+        for row, place, word, label, name in zip(chosen.tolist(), own.tolist(), words, labels, names, strict=True):
+            data = texts.data[texts.bounds[place[Mention.TEXT]] :]
+            start, end = (_units(data[: place[edge]].tobytes(), utf16) for edge in (Mention.START, Mention.END))
+            yield (
+                place[Mention.TEXT],
+                Sense(word, start, end, int(numbers[sense[row]]), label, name, round(float(confidence[row]), 3)),
             )
-            yield from zip(words.posts[word].tolist(), map(Sense, *columns), strict=True)
-
-    def _weigh(
-        self, texts: list[str], heads: _Spans, word: np.ndarray, keys: np.ndarray, names: pa.Array
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For pairs of a word and a beacon, rows of a pair, one of the word's senses and the confidence in it."""
-        inventory, encoded = self.inventory, names.dictionary_encode()
-        pair, sense = inventory.senses.find(keys)
-        beacons = inventory.topics_of_names(encoded.dictionary)
-        support = _cosines(inventory.topics, sense, beacons, to_numpy(encoded.indices)[pair])
-        hopeful = np.isin(pair, pair[support >= LEAST_SUPPORT])
-        pair, sense, support = pair[hopeful], sense[hopeful], support[hopeful]
-        rows, context = np.unique(word[pair], return_inverse=True)
-        spans = zip(*(column.tolist() for column in heads.take(rows)), strict=True)
-        surroundings = inventory.topics_of([_context(texts[post], start, end) for post, start, end in spans])
-        scores = (support + _cosines(inventory.topics, sense, surroundings, context)) / 2
-        odds = np.exp(SHARPNESS * (scores - UNSEEN)) * inventory.shares[sense] ** PRIOR_WEIGHT
-        return pair, sense, odds / (1 + np.bincount(pair, odds)[pair]) * (support >= LEAST_SUPPORT)
 
 
 @lru_cache(maxsize=1)
@@ -137,26 +158,6 @@ def _shared_inventory(folder: str, revision: str) -> Inventory:
     return Inventory.load(folder)
 
 
-def _neighbours(words: _Spans, tags: _Spans) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs of a word and a tag near it. A word that overlaps a tag is a part of that name, and has none."""
-    following = (tags.posts << 32 | tags.starts).searchsorted(words.posts << 32 | words.starts)
-    tried = following[:, None] + np.arange(-NEAREST, NEAREST)
-    near = tags.take(tried.clip(0, len(tags.posts) - 1))
-    gaps = np.maximum(near.starts - words.ends[:, None], words.starts[:, None] - near.ends)
-    fits = (tried >= 0) & (tried < len(tags.posts)) & (near.posts == words.posts[:, None]) & (gaps <= REACH)
-    fits &= ~(fits & (gaps < 0)).any(axis=1, keepdims=True)
-    return fits.nonzero()[0], tried[fits]
-
-
-def _context(text: str, start: int, end: int) -> Context:
-    first = max(start - REACH, 0)
-    return Context(text[first : end + REACH], start - first, end - first)
-
-
-def _cosines(left: np.ndarray, left_rows: np.ndarray, right: np.ndarray, right_rows: np.ndarray) -> np.ndarray:
-    """Of chosen pairs of unit rows, a few at a time so that the copies stay in cache."""
-    cosines = np.empty(len(left_rows))
-    for first in range(0, len(cosines), PAIRS_AT_ONCE):
-        some = slice(first, first + PAIRS_AT_ONCE)
-        cosines[some] = np.vecdot(left[left_rows[some]], right[right_rows[some]])
-    return cosines
+def _units(data: bytes, utf16: bool) -> int:
+    text = data.decode(errors="surrogatepass")
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2 if utf16 else len(text)

@@ -117,11 +117,14 @@ def cpu_seconds(read, paths, rounds):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--rounds", type=int, default=2, help="the best of so many runs counts")
+    parser.add_argument("--only", default="", metavar="TEXT", help="time only the inputs whose names hold this")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     print("| Input | MB | Reader | MB per CPU second | monoseme is |\n| --- | --: | --- | --: | --: |")
     with tempfile.TemporaryDirectory() as scratch:
         for name, paths, size, peers in inputs(args.data, Path(scratch)):
+            if args.only not in name:
+                continue
             seconds = {
                 peer: cpu_seconds(read, paths, args.rounds) for peer, read in {"monoseme": monoseme, **peers}.items()
             }

@@ -29,4 +29,4 @@ def test_planning_a_multistream_dump_takes_as_many_requests_whatever_its_size(tm
             costs.append(len(requests))
         assert sum(len(table) for piece in plans[0] for table in read_documents(piece, Counter())) == 20
     assert len(plans[1]) > 40 * len(plans[0]) > 200
-    assert 0 < costs[1] <= costs[0] + 2
+    assert 0 < costs[1] <= costs[0] + 2 < 30  # A small file ends before the last look ahead.

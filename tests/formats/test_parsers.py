@@ -148,3 +148,11 @@ def test_a_source_says_its_encoding(tmp_path, encoding, said):
 @pytest.mark.parametrize("filler", [b" ", b"\n", b"x"])
 def test_a_long_run_of_one_byte_is_sniffed_in_one_pass(start, filler):
     assert sniff(start + filler * 1_000_000 + b".\n") == "text"
+
+
+@pytest.mark.parametrize("text", ["", "# None yet\n", "keyword\n"])
+def test_an_empty_list_is_refused_unless_it_may_be(tmp_path, text):
+    (tmp_path / "a.txt").write_text(text)
+    assert read_keywords(str(tmp_path / "a.txt"), may_be_empty=True) == []
+    with pytest.raises(InputError, match="holds no keyword"):
+        read_keywords(str(tmp_path / "a.txt"))

@@ -8,7 +8,7 @@ from monoseme.io.tables.delimited import usual_delimiter
 COLUMN = Column("keyword", aliases=("keywords",))
 
 
-def read_keywords(path: str) -> list[str]:
+def read_keywords(path: str, may_be_empty: bool = False) -> list[str]:
     """Blank lines and comments, which begin with `#` and a space, are left out."""
     source = Source.open(path)
     try:
@@ -18,6 +18,7 @@ def read_keywords(path: str) -> list[str]:
         is_table = source.format == "csv" and usual_delimiter(entries, least_share=1) and len(entries) > 1
         if source.format not in ("text", "csv") or is_table or any("\t" in entry.strip() for entry in entries):
             raise
-    if not (keywords := [keyword for entry in entries if (keyword := entry.strip()) and keyword[:2] != "# "]):
+    keywords = [keyword for entry in entries if (keyword := entry.strip()) and not keyword.startswith("# ")]
+    if not keywords and not may_be_empty:
         raise InputError(f"{path} holds no keyword")
     return keywords

@@ -13,7 +13,7 @@ from monoseme.io.formats import Source
 from monoseme.io.lines import WHOLE, Span
 from monoseme.io.streams import DamagedFile, open_stream
 
-_MEMBERS = {"gzip": rb"()\x1f\x8b\x08", "bzip2": rb"()BZh[1-9]1AY&SY"}
+_MEMBERS = {"gzip": rb"(\x1f\x8b\x08)", "bzip2": rb"(BZh[1-9]1AY&SY)"}
 _FIRST_MEMBER_BYTES = 1 << 20
 _WINDOW_BYTES = 1 << 18
 _OVERLAP_BYTES = 32  # More than any boundary takes.
@@ -81,7 +81,7 @@ class Layout:
         assert self.boundary
         path, codec = self.source.path, self.source.compression
         if codec is None:
-            yield from _offsets(path, b"(%b)(?=%b)" % self.boundary, start, stop)
+            yield from _offsets(path, b"%b(%b)" % self.boundary, start, stop)
         elif codec in _MEMBERS:
             members = _offsets(path, _MEMBERS[codec], start, stop)
             yield from (offset for offset in members if _opens_with(path, offset, self.boundary.opening))
@@ -105,13 +105,13 @@ class TableLayout(Layout):
 
 
 def _offsets(path: str, pattern: bytes, start: int, stop: int) -> Iterator[int]:
-    """Where the pattern's first group ends, for each match that begins in the range."""
+    """Where the pattern's first group starts, for each match that begins in the range."""
     with storage.open_file(path) as file:
         for offset in range(start, min(stop, file.size()), _WINDOW_BYTES):
             file.seek(offset)
             for found in re.finditer(pattern, file.read(_WINDOW_BYTES + _OVERLAP_BYTES)):
-                if found.start() < _WINDOW_BYTES and offset + found.end(1) < stop:
-                    yield offset + found.end(1)
+                if found.start() < _WINDOW_BYTES and offset + found.start(1) < stop:
+                    yield offset + found.start(1)
 
 
 def _opens_with(path: str, offset: int, opening: bytes) -> bool:

@@ -103,7 +103,7 @@ def as_utf8(block: bytes) -> bytes:
     """Valid UTF-8 passes untouched. A stray byte is read as Windows-1252, and spoils nothing around it."""
     block = block.removeprefix(codecs.BOM_UTF8)
     try:
-        block.decode() if len(block) < STEP else _one_string(block).validate(full=True)
+        block.decode() if len(block) < STEP else one_string(block).validate(full=True)
     except ValueError:
         return STRAY_BYTES.sub(_as_windows_1252, block.decode(errors="surrogateescape")).encode()
     return block
@@ -113,7 +113,7 @@ def split_lines(block: bytes) -> pa.Array:
     """The lines of a block that are not blank, without their ends."""
     import pyarrow.compute as pc  # Slow to import, and most readers of lines do without it.
 
-    lines = pc.ascii_rtrim(pc.split_pattern(_one_string(block), "\n").values, "\r")
+    lines = pc.ascii_rtrim(pc.split_pattern(one_string(block), "\n").values, "\r")
     return lines.filter(pc.binary_length(pc.ascii_trim_whitespace(lines)).cast(pa.bool_()))
 
 
@@ -121,6 +121,6 @@ def _as_windows_1252(strays: re.Match[str]) -> str:
     return strays[0].encode(errors="surrogateescape").decode("cp1252", "replace")
 
 
-def _one_string(block: bytes) -> pa.Array:
+def one_string(block: bytes) -> pa.Array:
     """Unlike `pa.array`, this neither copies the block nor imports pandas."""
     return pa.StringArray.from_buffers(1, pa.py_buffer(array("i", (0, len(block)))), pa.py_buffer(block))

@@ -17,7 +17,7 @@ from monoseme.core.errors import InputError
 from monoseme.io.columns import Column, match, require
 from monoseme.io.formats import DELIMITERS, Source, cells
 from monoseme.io.layouts import TableLayout
-from monoseme.io.lines import MAX_LINE_BYTES, Span, set_aside
+from monoseme.io.lines import MAX_LINE_BYTES, Span, one_string, set_aside
 from monoseme.io.streams import STEP, open_stream
 from monoseme.io.tables.values import only
 
@@ -210,7 +210,7 @@ def _well_quoted(block: bytes, delimiter: str) -> bool:
     """Whether every quote that opens a field also closes it, and no field has space before its opening quote."""
     field = rf'(?:"(?:[^"]|"")*"| *(?:[^" {delimiter}\n][^{delimiter}\n]*)?)'
     rows = rf"\A(?:{field}(?:[{delimiter}]|\r?\n))*\z"
-    return b'"' not in block or pc.match_substring_regex(pa.scalar(block, pa.binary()), rows).as_py()
+    return b'"' not in block or pc.match_substring_regex(one_string(block).view(pa.binary()), rows)[0].as_py()
 
 
 def _whole_records(blocks: Iterable[bytes]) -> Iterator[bytes]:

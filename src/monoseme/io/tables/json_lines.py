@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from monoseme.io.json_text import BadJson, loads
-from monoseme.io.lines import set_aside
+from monoseme.io.lines import one_string, set_aside
 
 KeyPath = tuple[str, ...]
 SMALL_BYTES = 1 << 15  # Starting Arrow's parser takes longer than reading so much without it.
@@ -55,7 +55,7 @@ def object_columns(records: Sequence[dict], paths: Sequence[KeyPath]) -> list[pa
 
 def _may_have_bare_null(block: bytes) -> bool:
     """Arrow's parser crashes the process at a `null` outside any object."""
-    return pc.match_substring_regex(pa.scalar(block, pa.binary()), r"\}\s*null").as_py()
+    return pc.match_substring_regex(one_string(block).view(pa.binary()), r"\}\s*null")[0].as_py()
 
 
 def _regular_columns(block: bytes, paths: Sequence[KeyPath]) -> list[pa.ChunkedArray]:

@@ -60,7 +60,7 @@ class BuildConfig:
         return Publication.begin(self.output, kinds.BUILD, self.inputs)
 
     def settled(self) -> "BuildJob":
-        earlier = Build.open(self.counts) if self.counts else None
+        earlier = stored.open_earlier(self.counts) if self.counts else None
         told = earlier.manifest["options"] if earlier else {}
         min_docs = told.get("min_docs") or self.min_docs or MIN_DOCS
         if self.min_docs not in (None, min_docs):

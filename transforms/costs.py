@@ -11,7 +11,7 @@ ANNOTATION = "monoseme:cost"
 
 class Cost(NamedTuple):
     work: float = 0  # In units of the time that it takes to shuffle a byte. Progress is measured by it.
-    disk: float = 0  # The bytes that the step leaves for later stages.
+    disk: float = 0  # The bytes of the step's output, should it have to wait for a later stage.
     holds_gil: bool = False  # There is so much work in Python that it repays starting a process for each core.
 
     @classmethod

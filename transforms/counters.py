@@ -1,7 +1,6 @@
 """Counts of records by reason, both as Beam counters and as data that a manifest can hold."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
 import apache_beam as beam
 from apache_beam.metrics import Metrics
@@ -11,7 +10,6 @@ from monoseme.transforms.lineage import notes, upstream
 
 NAMESPACE = "monoseme"
 COUNTERS = "counters"
-SO_FAR: Counter[str] = Counter()
 
 
 def increment(counts: Mapping[str, int]) -> Iterator[beam.pvalue.TaggedOutput]:
@@ -19,14 +17,12 @@ def increment(counts: Mapping[str, int]) -> Iterator[beam.pvalue.TaggedOutput]:
     for name, count in counts.items():
         if count:
             Metrics.counter(NAMESPACE, name).inc(int(count))
-            SO_FAR[name] += int(count)
             yield beam.pvalue.TaggedOutput(COUNTERS, (name, int(count)))
 
 
 def counted(pcoll: beam.PCollection, label: str, step: beam.ParDo) -> beam.PCollection:
     """Apply a step that yields from `increment`. Mark its function `@no_annotations`: Beam cannot read them."""
     outputs = pcoll | label >> step.with_outputs(COUNTERS, main="records")
-    outputs.records.records, outputs.records.counters = outputs.records, outputs[COUNTERS]
     return accounted(outputs.records, outputs[COUNTERS])
 
 
@@ -47,12 +43,3 @@ class SumCounters(beam.PTransform):
         flat = parts | beam.Flatten(pipeline=pcolls[0].pipeline)
         flat.element_type = Tuple[str, int]
         return flat | "Sum" >> beam.CombinePerKey(sum)
-
-
-with_counters = counted
-
-
-def merged(parts: Sequence[beam.PCollection], label: str) -> beam.PCollection:
-    for part in parts:
-        part.element_type = Tuple[str, int]
-    return parts | label >> beam.Flatten() | f"Sum{label}" >> beam.CombinePerKey(sum)

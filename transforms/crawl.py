@@ -38,7 +38,6 @@ class ReadCrawl(beam.PTransform):
     ) -> None:
         super().__init__()
         self.plan = plan([patterns] if isinstance(patterns, str) else patterns, text_unit, format=format, links=links)
-        self.holds_gil = self.plan.holds_gil
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
         size, slow = self.plan.say().text_bytes, self.plan.holds_gil
@@ -48,7 +47,6 @@ class ReadCrawl(beam.PTransform):
         documents = holding("documents", as_tables(accounted(read.documents, read[COUNTERS]), size))
         notes(documents).guesses = {"crawl": self.plan.notes}
         notes(documents).redirects = as_tables(read[_REDIRECTS], size // 100)
-        documents.records, documents.counters = documents, read[COUNTERS]
         return documents
 
 

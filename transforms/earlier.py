@@ -20,7 +20,7 @@ class ReadCounts(beam.PTransform):
 
     def __init__(self, build: Build | str) -> None:
         super().__init__()
-        self.build = Build.open(build) if isinstance(build, str) else build
+        self.build = earlier.open_earlier(build) if isinstance(build, str) else build
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
         size = self.build.manifest["keywords"] * TEXT_PER_KEYWORD
@@ -34,7 +34,7 @@ class ReadEvidence(beam.PTransform):
 
     def __init__(self, build: Build | str, sources: Sequence[str]) -> None:
         super().__init__()
-        self.build, self.sources = Build.open(build) if isinstance(build, str) else build, sources
+        self.build, self.sources = earlier.open_earlier(build) if isinstance(build, str) else build, sources
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
         size = self.build.manifest.get("newcomers", 0) * TEXT_PER_KEYWORD
@@ -47,7 +47,7 @@ class ReadPageDigests(beam.PTransform):
 
     def __init__(self, build: Build | str) -> None:
         super().__init__()
-        self.files = (Build.open(build) if isinstance(build, str) else build).parts(earlier.PAGES)
+        self.files = (earlier.open_earlier(build) if isinstance(build, str) else build).parts(earlier.PAGES)
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
         paths, size = [file.path for file in self.files], sum(file.size for file in self.files)

@@ -50,7 +50,7 @@ class JoinFeatures(beam.PTransform):
         groups = {**sources, "extensions": extensions} | Shuffle("key", size, PARTITION_BYTES, ratio=0.3)
         counters = tuple(sources.values()) | SumCounters()
         step = beam.FlatMap(_assemble, AsIter(words), AsDict(counters), Shared())
-        features = as_tables(groups | "Assemble" >> costing(step, size, work=2, disk=0.4), size)
+        features = as_tables(groups | "Assemble" >> costing(step, size, work=1, disk=0.4), size)
         if "searches" in sources or "stored" in sources:  # Each SER is weighed against that of this log's usual name.
             accounted(features, features | "NameSearches" >> beam.FlatMap(_name_searches))
         return features
@@ -64,7 +64,7 @@ class WriteFeatures(beam.PTransform):
         self.folder = folder
 
     def expand(self, features: beam.PCollection) -> beam.PCollection:
-        return counted(features, "Write", costing(beam.FlatMap(_write, self.folder), notes(features).size, work=3))
+        return counted(features, "Write", costing(beam.FlatMap(_write, self.folder), notes(features).size, work=1))
 
 
 def _by_kind(inputs: Any) -> dict[str, beam.PCollection]:

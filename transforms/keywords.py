@@ -47,14 +47,14 @@ class CountKeywords(beam.PTransform):
         pages = distinct(documents)
         size, total = size_of(pages), size_of(pages, *self.earlier.values())
         names, lines = _surveyed(pages, size)
-        names = names | "Names" >> _Common(self.min_docs, size, ratio=0.35)
-        lines = lines | "Lines" >> _Common(2, size, ratio=0.15)
+        names = names | "Names" >> _Common(self.min_docs, size, ratio=0.2)
+        lines = lines | "Lines" >> _Common(2, size, ratio=0.05)
         repeated = lines | "Repeated" >> Top(MAX_REPEATED_LINES, [("pages", "descending"), ("key", "ascending")], size)
         wanted = (names, *self.earlier.values()) | BuildBloomFilter()
         count = beam.ParDo(_CountFn("pages"), AsIter(wanted), AsIter(repeated))
         partial = as_tables(counted(pages, "Count", costing(count, size, work=5)))
-        groups = {"new": partial, **self.earlier} | "Counts" >> Shuffle("key", total, PARTITION_BYTES, ratio=0.5)
-        counts = groups | "AddUp" >> costing(beam.FlatMap(_add_up, self.min_docs), total, work=2, disk=0.3)
+        groups = {"new": partial, **self.earlier} | "Counts" >> Shuffle("key", total, PARTITION_BYTES, ratio=0.3)
+        counts = groups | "AddUp" >> costing(beam.FlatMap(_add_up, self.min_docs), total, work=1)
         return holding("web", as_tables(counts, total), min_docs=self.min_docs)
 
 
@@ -73,7 +73,7 @@ class CountPosts(beam.PTransform):
         posts = distinct(posts, "posts")
         size, wanted = size_of(posts), None
         if self.keywords:
-            names = _surveyed(posts, size)[0] | "Names" >> _Common(LEAST_POSTS, size, ratio=0.35)
+            names = _surveyed(posts, size)[0] | "Names" >> _Common(LEAST_POSTS, size, ratio=0.2)
             wanted = AsIter((names, *self.keywords) | BuildBloomFilter())
         count = costing(beam.ParDo(_CountFn("posts"), wanted), size, work=5)
         return holding("posts", as_tables(counted(posts, "Count", count), size))
@@ -112,7 +112,7 @@ def _Common(sightings: beam.PCollection, least: int, size: Size, ratio: float) -
 
 
 def _surveyed(pages: beam.PCollection, size: Size) -> tuple[beam.PCollection, beam.PCollection]:
-    step = costing(beam.FlatMap(_survey), size, work=3, disk=0.6)  # The pages wait for the second pass.
+    step = costing(beam.FlatMap(_survey), size, work=3)
     seen = pages | "Survey" >> step.with_outputs("names", "lines")
     return as_tables(seen.names), as_tables(seen.lines)
 

@@ -28,7 +28,7 @@ class ClassifyKeywords(beam.PTransform):
 
     def expand(self, features: beam.PCollection) -> beam.PCollection:
         size, counters = notes(features).size, features | SumCounters()
-        entries = features | "Judge" >> costing(beam.Map(_judge, self.policy, AsDict(counters)), size, work=4)
+        entries = features | "Judge" >> costing(beam.Map(_judge, self.policy, AsDict(counters)), size, work=2.5)
         best = as_tables(entries) | Top(MAX_ENTRIES, BEST_FIRST, size)
         once = features.pipeline | beam.Impulse()  # With no entries, there are still the keywords that are allowed.
         lexicon = once | "Finish" >> costing(beam.Map(_finish, AsSingleton(best, None), self.policy), size, work=0.5)

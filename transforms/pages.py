@@ -10,6 +10,7 @@ from apache_beam.typehints import no_annotations
 from monoseme.lexicon.counting.pages import distinct_pages, without_known
 from monoseme.lexicon.counting.records import documents_of
 from monoseme.text.repeats import with_page_keys
+from monoseme.transforms.costs import costing
 from monoseme.transforms.counters import counted, increment
 from monoseme.transforms.lineage import holding, notes
 from monoseme.transforms.records import Tabulate
@@ -41,8 +42,9 @@ class DropDuplicatePages(beam.PTransform):
         sources = {"new": as_tables(documents | "Digest" >> beam.Map(with_page_keys), size)}
         if self.known is not None:
             sources["known"] = self.known
-        groups = sources | Shuffle("page", partition_bytes=PARTITION_BYTES)
-        return holding("pages", as_tables(counted(groups, "Distinct", beam.FlatMap(_distinct, self.noun)), size))
+        groups = sources | Shuffle("page", partition_bytes=PARTITION_BYTES, ratio=0.65)
+        pages = counted(groups, "Distinct", costing(beam.FlatMap(_distinct, self.noun), size, disk=0.65))
+        return holding("pages", as_tables(pages, size))
 
 
 def distinct(documents: beam.PCollection, noun: str = "documents") -> beam.PCollection:

@@ -32,7 +32,7 @@ class CountSearches(beam.PTransform):
     def expand(self, sessions: beam.PCollection) -> beam.PCollection:
         size = size_of(sessions)
         wanted = AsIter(self.keywords | BuildBloomFilter()) if self.keywords else None
-        count = costing(beam.FlatMap(_count, wanted, Shared()), size, work=2, disk=0.6)
+        count = costing(beam.FlatMap(_count, wanted, Shared()), size, work=2)
         if self.keywords and isinstance(size, int):
             size //= 8  # The counts are so much smaller than the logs.
         return holding("searches", as_tables(counted(sessions, "Count", count), size))

@@ -43,8 +43,9 @@ class WindowIntoSessions(beam.PTransform):
         size = size_of(queries)
         runs = (
             as_tables(queries | "Slice" >> beam.Map(self.slicing.with_slices))
-            | Shuffle("slice", size, PARTITION_BYTES)
-            | "Close" >> costing(beam.FlatMap(_close, self.slicing), size, 2).with_outputs(_FRAGMENTS, main="closed")
+            | Shuffle("slice", size, PARTITION_BYTES, ratio=0.8)
+            | "Close"
+            >> costing(beam.FlatMap(_close, self.slicing), size, 2, 0.4).with_outputs(_FRAGMENTS, main="closed")
         )
         joined = (
             runs[_FRAGMENTS]

@@ -56,8 +56,9 @@ class Shuffle(beam.PTransform):
             step = beam.FlatMap(_scatter, self.column, name, as_argument(size), self.partition_bytes)
             step = costing(step, size, work=2 * share, disk=share).with_outputs(_NEAR, main="there")
             scattered.append(source | f"Scatter{name.title()}" >> step)
-        blobs = [outputs.there for outputs in scattered]
-        if not isinstance(size, int) or 1 + size // self.partition_bytes > MOST_BLOBS:
+        two_hops = size // self.partition_bytes >= MOST_BLOBS if isinstance(size, int) else None  # None: either.
+        blobs = [] if two_hops else [outputs.there for outputs in scattered]
+        if two_hops is not False:
             near = _grouped([outputs[_NEAR] for outputs in scattered], "Near") | beam.Values()
             blobs.append(near | "Forward" >> costing(beam.FlatMap(_forward), size, 2 * self.ratio, self.ratio))
         return _grouped(blobs, "Partitions")

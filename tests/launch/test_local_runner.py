@@ -72,8 +72,8 @@ def test_a_grouping_on_disk_equals_a_dictionary(writes, run_bytes):
     buffer.file.close()
 
 
-@pytest.mark.parametrize("processes", [False, True])
-def test_what_beam_offers_a_batch_job_works(processes, tmp_path, caplog):
+@pytest.mark.parametrize("mode", ["multi_threading", "multi_processing"])
+def test_what_beam_offers_a_batch_job_works(mode, tmp_path, caplog):
     (tmp_path / "words.txt").write_text("a\nb\na\n")
 
     def graph(pipeline):
@@ -91,7 +91,7 @@ def test_what_beam_offers_a_batch_job_works(processes, tmp_path, caplog):
         words | "Count" >> beam.Map(lambda _: beam.metrics.Metrics.counter("test", "words").inc())
         counts | "Warn" >> beam.MapTuple(lambda word, _: logging.getLogger("test").warning(word))
 
-    result = launch(graph, ["--direct_num_workers=2"], processes=processes)
+    result = launch(graph, ["--direct_num_workers=2", f"--direct_running_mode={mode}"])
     counters = result.metrics().query(beam.metrics.MetricsFilter().with_name("words"))["counters"]
     assert [counter.committed for counter in counters] == [3]
     assert sorted(caplog.messages) == ["a", "b"]
@@ -125,7 +125,7 @@ def test_a_killed_job_leaves_no_scratch_file(tmp_path):
 def test_a_job_that_cannot_fit_the_disk_says_so_before_it_starts(tmp_path):
     step = costing(beam.Map(lambda _: pytest.fail("the job began")), 10**15, disk=2)
     with pytest.raises(InputError, match=f"needs about 2,000,000.0 GB of scratch space, and {tmp_path} has"):
-        launch(lambda pipeline: pipeline | beam.Create([0]) | step, [f"--scratch-dir={tmp_path}"])
+        launch(lambda pipeline: pipeline | beam.Create([0]) | step | beam.GroupByKey(), [f"--scratch-dir={tmp_path}"])
 
 
 def test_a_worker_process_that_dies_is_named():

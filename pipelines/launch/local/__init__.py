@@ -15,6 +15,8 @@ from monoseme.pipelines.launch.flags import parse, strict_options
 from monoseme.pipelines.launch.local.resources import Resources, parse_size
 
 TESTED_BEAM = "2.79"  # The local runner uses inner parts of Beam, so on any other release it first tries a small job.
+_NO_PORTS = "--direct_running_mode=in_memory"  # In its other modes, Beam's engine listens on every interface.
+_log = logging.getLogger(__name__)
 
 
 def cores() -> int:
@@ -32,11 +34,13 @@ def pipeline(flags: Sequence[str], processes: bool = False) -> beam.Pipeline:
         if own.memory or own.scratch_dir:
             raise InputError("--memory and --scratch-dir go with batch jobs")
         # Beam's engine waits for every worker's bundle before it starts the next, which would stall a stream.
-        return beam.Pipeline(_runner(None), strict_options(["--direct_num_workers=1", *flags]))
+        if given.direct_running_mode == "multi_processing":
+            _log.warning("--direct_running_mode=multi_processing has no effect on a local stream")
+        return beam.Pipeline(_runner(None), strict_options(["--direct_num_workers=1", *flags, _NO_PORTS]))
     asked = parse(["--direct_num_workers=0", *flags]).direct_num_workers
     processes = processes or given.direct_running_mode == "multi_processing"
     resources = Resources.of(own.memory and parse_size(own.memory), own.scratch_dir, asked, cores(), processes)
-    options = [*flags, f"--direct_num_workers={resources.threads}", "--direct_running_mode=in_memory"]
+    options = [*flags, f"--direct_num_workers={resources.threads}", _NO_PORTS]
     return beam.Pipeline(_runner(resources), _with_views_kept(strict_options(options)))
 
 
@@ -64,7 +68,7 @@ def _runner(resources: Resources | None) -> FnApiRunner:
             return LocalRunner(resources)
     except ImportError:
         pass
-    logging.getLogger(__name__).warning(
+    _log.warning(
         "With Beam %s this job holds its shuffles in memory; %s keeps them on disk", beam.__version__, TESTED_BEAM
     )
     return FnApiRunner()

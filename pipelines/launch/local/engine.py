@@ -43,6 +43,7 @@ class Stage:
     source: bytes
     side_inputs: frozenset[bytes]
     outputs: dict[str, bytes]  # By the step that writes each.
+    expected: dict[str, float]  # The bytes that each of those steps is expected to write.
     steps: dict[str, Cost]
 
 
@@ -126,12 +127,16 @@ class Graph:
 
     def _describe(self, stage: translations.Stage) -> Stage:
         (source,) = (step.spec.payload for step in stage.transforms if step.spec.urn == _READ)
-        outputs = {step.unique_name: step.spec.payload for step in stage.transforms if step.spec.urn == _WRITE}
+        writes = [step for step in stage.transforms if step.spec.urn == _WRITE]
+        outputs = {step.unique_name: step.spec.payload for step in writes}
         passive = (_READ, _WRITE, common_urns.primitives.FLATTEN.urn)
         steps = {
             step.unique_name: Cost.read(step.annotations) for step in stage.transforms if step.spec.urn not in passive
         }
-        return Stage(stage.name, source, frozenset(buffer for buffer, _ in self._uses(steps).values()), outputs, steps)
+        disk = {pcoll: Cost.read(step.annotations).disk for step in stage.transforms for pcoll in step.outputs.values()}
+        expected = {step.unique_name: sum(disk[pcoll] for pcoll in step.inputs.values()) for step in writes}
+        side_inputs = frozenset(buffer for buffer, _ in self._uses(steps).values())
+        return Stage(stage.name, source, side_inputs, outputs, expected, steps)
 
 
 class _GroupCodec:

@@ -57,10 +57,10 @@ def peak_disk(stages: Sequence[Stage]) -> float:
     """The most that the buffers are expected to hold at once."""
     held = [0.0] * len(stages)
     for first, stage in enumerate(stages):
-        outputs = set(stage.outputs.values())
-        last = max((number for number, other in enumerate(stages) if other.source in outputs), default=first)
-        for number in range(first, last + 1):
-            held[number] += sum(cost.disk for cost in stage.steps.values())
+        for step, buffer in stage.outputs.items():
+            last = max((number for number, other in enumerate(stages) if other.source == buffer), default=first)
+            for number in range(first, last + 1):
+                held[number] += stage.expected[step]
     return max(held, default=0)
 
 

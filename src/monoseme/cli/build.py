@@ -77,10 +77,7 @@ def run(args: argparse.Namespace) -> None:
         policy=policy(args, inherited_policy(earlier)),
     )
     publication = config.publication()
-    try:
+    with publication.discarded_on_failure():
         launch(lambda pipeline: build(pipeline, config, publication), args.beam_flags, paths=config.paths)
-    except InputError:  # The job is over, or never began. After an interrupt, a cluster may still be writing there.
-        publication.discard()
-        raise
     if waits(args.beam_flags):
         print(Build.open(args.output).summary(), file=sys.stderr)

@@ -30,6 +30,14 @@ _COUNTERS = {
 _TOTALS = {"crawl": "pages.counted", "queries": "sessions", "posts": "posts.counted", "entities": "things.kept"}
 
 
+def open_earlier(folder: str) -> Build:
+    """Open a build to count on from. The shipped one has the features of its commonest keywords only."""
+    build = Build.open(folder)
+    if len(build.files) == 1 and (rows := len(next(build.features(["docs"])))) < build.manifest["keywords"]:
+        raise InputError(f"{folder} has the counts of only {rows:,} of its {build.manifest['keywords']:,} keywords")
+    return build
+
+
 def evidence_in(build: Build) -> list[str]:
     """Which of the sources in `EVIDENCE` a build had."""
     return [source for source in EVIDENCE if _totals(build)[source]]

@@ -95,14 +95,6 @@ def assemble(
     return pa.table({"keyword": counts["keyword"], **dict.fromkeys(LEADING), **arrays})
 
 
-def without_posts(features: pa.Table, totals: Totals) -> tuple[pa.Table, Totals]:
-    """What the same build would have given with no posts."""
-    zeros = to_arrow(np.zeros(len(features), np.int64))
-    for name in POST_COLUMNS:
-        features = features.set_column(features.schema.get_field_index(name), name, zeros)
-    return features, totals._replace(posts=0)
-
-
 def _sums(
     keywords: KeyTable, table: pa.Table | None, names: Sequence[str], parts: Iterable[np.ndarray]
 ) -> dict[str, np.ndarray]:

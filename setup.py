@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from setuptools import find_packages, setup
@@ -23,13 +24,17 @@ class BuildWithKernels(build_py):
     def run(self) -> None:
         super().run()
         root = Path("src" if self.editable_mode else self.build_lib).resolve()
-        compiled = root / "monoseme" / "compiled"
-        shutil.rmtree(compiled, ignore_errors=True)
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
-        environment |= {"NUMBA_CACHE_DIR": str(compiled), "NUMBA_CPU_NAME": "generic"}
-        command = [sys.executable, "-B", "-m", "monoseme.tagging.warm_up"]
-        if subprocess.run(command, cwd=root, env=environment).returncode:
-            self.warn("the kernels could not be compiled now, so the first run will compile them")
+        shutil.rmtree(root / "monoseme" / "compiled", ignore_errors=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            cache = os.path.abspath(os.environ.get("NUMBA_CACHE_DIR") or scratch)
+            environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+            environment |= {"NUMBA_CACHE_DIR": cache, "NUMBA_CPU_NAME": "generic"}
+            command = [sys.executable, "-B", "-m", "monoseme.tagging.warm_up"]
+            try:  # The second run loads only the kernels that Python calls, each of which holds those that it calls.
+                for step in (command, [*command, "--ship"]):
+                    subprocess.run(step, cwd=root, env=environment, check=True)
+            except subprocess.CalledProcessError:
+                self.warn("the kernels could not be compiled now, so the first run will compile them")
 
 
 setup(

@@ -8,7 +8,7 @@ from monoseme.text import alphabet as kind
 from monoseme.text import flags
 
 CODES = {
-    kind.SMALL: "a", kind.BIG: "A", kind.DIGIT: "9", kind.UNDERSCORE: "_", kind.CJK: "C", kind.MARK: "m",
+    kind.SMALL: "a", kind.BIG: "A", kind.DIGIT: "9", kind.UNDERSCORE: "_", kind.CASELESS: "C", kind.MARK: "m",
     kind.INVISIBLE: "i", kind.SPACE: " ", kind.NEWLINE: "n", kind.DASH: "-", kind.DOT: ".", kind.STOP: "!",
     kind.PAUSE: ",", kind.OPEN_BRACKET: "(", kind.OPENER: '"', kind.APOSTROPHE: "'", kind.AMPERSAND: "&",
     kind.HASH: "#", kind.OTHER: "~",
@@ -70,7 +70,9 @@ def tokenize(text):
     words, at, gap, carried = [], 0, "nn", 0
     while at < len(codes):
         joined = not gap_flags(gap, False) & flags.BREAK
-        found = WORD.match(codes, at) or re.compile(CLITIC + "(?!-)" * bool(gap) + "|&" * joined).match(codes, at)
+        found = WORD.match(codes, at) or re.compile(("'s(?![-aAsS9])" if gap else CLITIC) + "|&" * joined).match(
+            codes, at
+        )
         if not found:
             gap, at = gap + codes[at], at + 1
             continue

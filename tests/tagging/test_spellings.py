@@ -85,7 +85,9 @@ def test_entries_with_no_word_are_named():
         ("KO", "$KO", []),
         ("@Nike", "Nike @nike @NikeRunning me@nike.com", ["@nike"]),
         ("#MeToo", "metoo #metoo", ["#metoo"]),
-        ("Jeopardy!", "in jeopardy. Jeopardy is near. On Jeopardy, jeopardy!", ["Jeopardy", "jeopardy!"]),
+        ("Jeopardy!", "in jeopardy. Jeopardy is near. Watch it on Jeopardy, jeopardy!", ["Jeopardy", "jeopardy!"]),
+        ("E!", "vitamin E on E!", ["E!"]),
+        ("S Club 7", "'S Club 7'", ["S Club 7"]),
         ("*NSYNC", "*NSYNC and NSYNC", ["*NSYNC", "NSYNC"]),
         ("P!nk", "P!nk", ["P!nk"]),
         ("Earth, Wind & Fire", "Earth, Wind & Fire; earth wind & fire. Earth. Wind & Fire", None),
@@ -159,6 +161,8 @@ def test_a_learned_name_joins_no_sentences_and_no_items_of_a_list(text, expected
         "L’{} est là",
         "dell&#39;{}",
         "it ended.{} won",
+        "ดู{}กัน",
+        "الـ{}",
     ],
 )
 @pytest.mark.parametrize("name", ["Nokia", "Justin Bieber"])
@@ -189,7 +193,11 @@ def test_links_handles_and_emoji_codes_give_no_tag(text):
 
 
 def test_a_missing_space_after_a_full_stop_makes_no_link():
-    assert found(Tagger.from_keywords(["nokia"]), "my nokia.it broke. I like Nokia.Today too") == ["nokia", "Nokia"]
+    assert found(Tagger.from_keywords(["nokia"]), "my nokia.it broke. Nokia.Today 1.NOKIA") == [
+        "nokia",
+        "Nokia",
+        "NOKIA",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -96,6 +96,7 @@ COLUMNS = {
     "pandas categories": lambda: pd.Series(GAPPED, dtype="category"),
     "a pandas index": lambda: pd.Index(GAPPED),
     "Polars": lambda: pl.concat([pl.Series(GAPPED[:1]), pl.Series(GAPPED[1:])], rechunk=False),
+    "Polars categories": lambda: pl.Series(GAPPED, dtype=pl.Categorical),
     "Arrow views": lambda: pa.array(GAPPED, pa.string_view()),
     "an Arrow dictionary": lambda: pa.array(GAPPED).dictionary_encode(),
 }

@@ -40,6 +40,8 @@ def as_texts(strings: Strings | Texts) -> Texts:
         if not hasattr(strings, "__arrow_c_stream__") or str(getattr(strings, "dtype", "")) == "object":
             return _encode(strings if isinstance(strings, list) else list(strings))
         strings = pa.chunked_array(strings)
+    if pa.types.is_dictionary(strings.type):  # Arrow cannot decode one of string views, which Polars gives.
+        strings = strings.cast(pa.dictionary(strings.type.index_type, pa.large_string()))
     if isinstance(strings, pa.ChunkedArray):
         strings = strings.chunk(0) if strings.num_chunks == 1 else strings.cast(pa.large_string()).combine_chunks()
     if strings.type not in (pa.string(), pa.large_string()):
@@ -62,11 +64,6 @@ def text_of(value: Any) -> str:
     if value is None or is_nan or type(value).__name__ == "NAType":
         return ""
     raise TypeError(f"expected a text, not the {type(value).__name__} {value!r:.40}")
-
-
-def one_text(text: str) -> Texts:
-    data = text.encode("utf-8", "surrogatepass")
-    return Texts(np.frombuffer(data, np.uint8), np.array((0, len(data)), np.int64))
 
 
 def _encode(strings: Sequence[Any]) -> Texts:

@@ -7,6 +7,7 @@ can share a folder, processes can compile at once, and a damaged file is merely 
 import hashlib
 import os
 import re
+import shutil
 import sys
 import uuid
 import zlib
@@ -24,6 +25,7 @@ ANY_MODEL = ("generic", "")
 
 _OWN_IMPORT = re.compile(rb"^from (monoseme[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _CHECKSUM_BYTES = 4
+_used: set[Path] = set()
 
 
 class KernelCache:
@@ -40,6 +42,7 @@ class KernelCache:
             with suppress(OSError):
                 content = path.read_bytes()
                 if (code := content[_CHECKSUM_BYTES:]) and content.startswith(_checksum(code)):
+                    _used.add(path)
                     return code
         _tell_of_wait()
         return None
@@ -62,6 +65,13 @@ class KernelCache:
         settings = bool(numba.config.BOUNDSCHECK), int(numba.config.OPT)
         key = repr((self._source, signature, processor, compiler, settings))
         return f"{self._name}.{hashlib.sha256(key.encode()).hexdigest()[:24]}.kernel"
+
+
+def ship() -> None:
+    """Put in the package the files that this process has loaded. It must have run with NUMBA_CPU_NAME=generic."""
+    (SHIPPED / "monoseme").mkdir(parents=True)
+    for path in _used:
+        shutil.copyfile(path, SHIPPED / "monoseme" / path.name)
 
 
 def _folders() -> Iterator[Path]:

@@ -26,6 +26,7 @@ SIGNED = 4  # It has a symbol that a text must have too.
 AFFIXED = 8  # It has symbols before its first word or after its last.
 
 YEAR_DIGITS = 4
+LEAST_LETTERS = 3  # The capital of "vitamin E" does not make it E!.
 MOST_WORDS_IN_PLACE = 2  # "Los Angeles, California" is two names, but "University of California, Davis" is one.
 LISTED = flags.COMMA | flags.CAPITAL
 INNER = flags.HASHTAG | flags.DETACHABLE  # The words that may hold a keyword that they do not start.
@@ -33,7 +34,9 @@ UNUSUAL = flags.BREAK | flags.IN_HOST  # The gaps that a match does not cross wi
 
 
 class Index(NamedTuple):
-    openings: np.ndarray  # A Bloom filter of each keyword's first two words, or its only one. It fits in the cache.
+    # Bloom filters, which fit in the processor's cache as the table does not:
+    openings: np.ndarray  # Of each keyword's first two words, or its only one.
+    hashtags: np.ndarray  # Of its spelling as a hashtag.
     # For each slot of the table:
     keys: np.ndarray
     rows: np.ndarray  # The first keyword with these words, or NO_ROW if they only start longer ones.
@@ -53,6 +56,7 @@ def index_keywords(keywords: Texts, shown: np.ndarray, traits: np.ndarray | None
     keys = empty_table(len(tokens.hashes) + count)
     index = Index(
         openings=bloom.empty(count),
+        hashtags=bloom.empty(count),
         keys=keys,
         rows=np.full(len(keys), NO_ROW, np.int32),
         extensible=np.zeros(len(keys), np.bool_),
@@ -64,9 +68,10 @@ def index_keywords(keywords: Texts, shown: np.ndarray, traits: np.ndarray | None
         flags=tokens.flags.copy(),
     )
     _describe(index, keywords, tokens)
-    openings = np.zeros(count, np.uint64)
-    _fill(index, tokens, openings)
+    openings, hashtags = np.zeros((2, count), np.uint64)
+    _fill(index, tokens, openings, hashtags)
     bloom.add(index.openings, openings)
+    bloom.add(index.hashtags, hashtags)
     return index
 
 
@@ -113,7 +118,7 @@ def _enter(index: Index, key: Any) -> Any:
 
 
 @noalloc_kernel
-def _fill(index: Index, tokens: Tokens, openings: np.ndarray) -> None:
+def _fill(index: Index, tokens: Tokens, openings: np.ndarray, hashtags: np.ndarray) -> None:
     """Rivals are chained from the last entered: those with symbols come first, and then the earlier."""
     for signed in (0, SIGNED):
         for row in range(len(index.shown) - 1, -1, -1):
@@ -127,14 +132,15 @@ def _fill(index: Index, tokens: Tokens, openings: np.ndarray) -> None:
             slot, openings[row] = _enter(index, key), key_of(tokens, first, min(first + 2, end))
             index.rivals[row], index.rows[slot] = index.rows[slot], row
             if index.shown[row] and not (signed or opaque):
-                key = _hashtag_key(tokens.folded, tokens.folded_bounds[first], tokens.folded_bounds[end])
-                index.rows[_enter(index, key)] = row
+                hashtags[row] = _hashtag_key(tokens.folded, tokens.folded_bounds[first], tokens.folded_bounds[end])
+                index.rows[_enter(index, hashtags[row])] = row
 
 
 @inline
 def hashtag_row(index: Index, folded: np.ndarray, start: int, stop: int) -> int:
     """The keyword that some folded bytes spell with its spaces left out, or NO_ROW."""
-    return index.rows[slot_of(index.keys, _hashtag_key(folded, start, stop))]
+    key = _hashtag_key(folded, start, stop)
+    return index.rows[slot_of(index.keys, key)] if bloom.holds(index.hashtags, key) else NO_ROW
 
 
 @inline
@@ -144,13 +150,16 @@ def spelled(index: Index, tokens: Tokens, t: int) -> int:
 
 
 @inline
-def _capitals_show_name(marks: np.ndarray, t: int, end: int, dotted: bool) -> bool:
+def _capitals_show_name(tokens: Tokens, t: int, end: int, dotted: bool) -> bool:
     """Whether a word's capitals stand in for its symbols: "the US economy" and "on Jeopardy", but not "JOIN US"."""
-    opens = marks[t] & flags.SENTENCE != 0
-    shouted = (not opens and marks[t - 1] & flags.ALL_CAPS != 0) or (t + 1 < end and marks[t + 1] & flags.ALL_CAPS != 0)
-    if marks[t] & flags.ALL_CAPS:
-        return not shouted
-    return not dotted and marks[t] & flags.CAPITAL != 0 and (marks[t] & flags.HASHTAG != 0 or not marks[t] & STARTS)
+    marks = tokens.flags[t]
+    before = 0 if marks & (STARTS | flags.BREAK) else tokens.flags[t - 1]
+    after = 0 if t + 1 == end or tokens.flags[t + 1] & flags.BREAK else tokens.flags[t + 1]
+    if marks & flags.ALL_CAPS:
+        return not (before | after) & flags.ALL_CAPS
+    if dotted or not marks & flags.CAPITAL or tokens.ends[t] - tokens.starts[t] < LEAST_LETTERS:
+        return False
+    return marks & flags.HASHTAG != 0 or not (marks & STARTS or before & flags.CAPITAL)
 
 
 @inline
@@ -196,7 +205,7 @@ def _first_that_fits(index: Index, tokens: Tokens, row: int, first: int, last: i
             if (wanted ^ found) & hard or (t == first and found & ~wanted & flags.CASHTAG):
                 fits = False
             elif (wanted ^ found) & soft:
-                fits &= _capitals_show_name(marks, t, end, soft & flags.DOTTED != 0)
+                fits &= _capitals_show_name(tokens, t, end, soft & flags.DOTTED != 0)
             elif t > first and found & ~wanted & (flags.BREAK | flags.CLAUSE | flags.BARRIER):
                 is_learned_name = index.traits[row] & LEARNED != 0 and index.shown[row]
                 fits &= is_learned_name and _may_cross(index, tokens, first, t, last, end)
@@ -219,6 +228,11 @@ def _stem_start(tokens: Tokens, t: int) -> int:
 def _walk(index: Index, tokens: Tokens, word: Any, first: int, end: int) -> tuple[int, int]:
     row, last, t = NO_ROW, first, first
     key, crossed = extend(EMPTY, word), tokens.flags[first] & (flags.CASHTAG | flags.IN_HOST)
+    if not bloom.holds(index.openings, key):  # The word is no keyword by itself.
+        t += 1
+        if t == end or not bloom.holds(index.openings, extend(key, tokens.hashes[t])):
+            return row, last
+        key, crossed = extend(key, tokens.hashes[t]), crossed | tokens.flags[t] & UNUSUAL
     while True:
         slot = slot_of(index.keys, key)
         if index.keys[slot] == EMPTY:

@@ -54,7 +54,11 @@ class PackedLexicon:
 
 
 def _with_schema(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    columns = [table[f.name] if f.name in table.column_names else pa.nulls(len(table), f.type) for f in schema]
+    """The shipped rows as they stand in a table of several layers."""
+    known = {"english": to_arrow(np.ones(len(table), np.bool_))} | dict(
+        zip(table.column_names, table.columns, strict=True)
+    )
+    columns = [known[field.name] if field.name in known else pa.nulls(len(table), field.type) for field in schema]
     return pa.Table.from_arrays(columns, schema=schema)
 
 

@@ -1,5 +1,8 @@
 """Runs every kernel that tagging needs, once. Building the package does so, to ship their machine code."""
 
+import sys
+
+from monoseme.core.kernel_cache import ship
 from monoseme.lexicon.stored import Lexicon
 from monoseme.tagging.tagger import Tagger
 from monoseme.text.keywords import unmatchable
@@ -17,3 +20,5 @@ def warm_up() -> None:
 
 if __name__ == "__main__":
     warm_up()
+    if "--ship" in sys.argv:
+        ship()

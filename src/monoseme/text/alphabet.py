@@ -19,8 +19,8 @@ from monoseme.core.hashing import word_hash
 TABLE = Path(__file__).parents[1] / "data" / "alphabet.npz"
 MAX_GROWTH = 3  # A folded character takes at most this many times its own bytes.
 
-# The kinds up to CJK make up a word, though an underscore is never at its edge. Those up to INVISIBLE continue one.
-SMALL, BIG, DIGIT, UNDERSCORE, CJK, MARK, INVISIBLE = range(7)
+# The kinds up to CASELESS make up a word, though no underscore is at its edge. Those up to INVISIBLE continue one.
+SMALL, BIG, DIGIT, UNDERSCORE, CASELESS, MARK, INVISIBLE = range(7)
 SPACE, NEWLINE, DASH, DOT, STOP, PAUSE, OPEN_BRACKET, OPENER, APOSTROPHE, AMPERSAND, HASH, AT, OTHER = range(7, 20)
 
 _PUNCTUATION = {
@@ -42,7 +42,9 @@ _PUNCTUATION = {
 _KIND_OF = {character: kind for kind, characters in _PUNCTUATION.items() for character in characters}
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f]")
 _STROKED = re.compile(r"LATIN (?:SMALL LETTER (?:DOTLESS )?|LETTER SMALL CAPITAL )([A-Z])(?: WITH .*)?")
-_CJK_NAMES = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "BOPOMOFO", "IDEOGRAPHIC", "HALFWIDTH")
+# Scripts that put no space between a foreign name and their own words or clitics, so that the change ends a word.
+_CASELESS_NAMES: tuple[str, ...] = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "BOPOMOFO", "IDEOGRAPHIC", "HALFWIDTH")
+_CASELESS_NAMES += ("ARABIC", "HEBREW", "THAI", "LAO", "KHMER", "MYANMAR")
 
 
 class Alphabet(NamedTuple):
@@ -64,8 +66,8 @@ def kind_of(character: str) -> int:
     if category == "Nd":
         return DIGIT
     if category[0] == "L" or category == "Nl" or (category == "So" and plain.isascii() and len(plain) == 1):
-        if unicodedata.name(character, "").startswith(_CJK_NAMES):
-            return CJK
+        if unicodedata.name(character, "").startswith(_CASELESS_NAMES):
+            return CASELESS
         return BIG if plain != plain.lower() else SMALL
     return OTHER
 

@@ -36,7 +36,7 @@ def read_gap(data: np.ndarray, at: int, start: int, end: int, alphabet: Alphabet
     while code in MARKUP and after < end and data[after] in MARKUP:
         last, after = int64(data[after]), after + 1
     following = peek(data, after, end, alphabet)[0]
-    word_after, marks, earlier = following <= kind.CJK and following != kind.UNDERSCORE, KIND_FLAGS[found], 0
+    word_after, marks, earlier = following <= kind.CASELESS and following != kind.UNDERSCORE, KIND_FLAGS[found], 0
     is_symbol = found in (kind.OTHER, kind.AT) and code not in INSIDE_NAMES
     if found == kind.NEWLINE:
         marks = flags.NEW_SENTENCE | flags.BARRIER if gap & flags.LINE else flags.LINE

@@ -39,7 +39,7 @@ def handle_end(data: np.ndarray, at: int, end: int, alphabet: Alphabet) -> int:
         found, after = peek(data, at, end, alphabet)
         if found in (kind.DOT, kind.DASH, kind.AT):
             found, after = peek(data, after, end, alphabet)
-        if found > kind.INVISIBLE or found == kind.CJK:
+        if found > kind.INVISIBLE or found == kind.CASELESS:
             return at
         at = after
 
@@ -129,7 +129,7 @@ def link_ends(data: np.ndarray, first: int, start: int, end: int, alphabet: Alph
     has_scheme = at + 2 < end and data[at] == COLON and data[at + 1] == SLASH and data[at + 2] == SLASH
     if has_scheme or (label == WWW and at < end and data[at] == DOT):
         return url_end(data, at, end, alphabet), 0, 0
-    word_end, host_end, dots = 0, 0, 0
+    word_end, host_end, dots, numbers_item = 0, 0, 0, is_digit(data[first]) and at - first <= 2  # 1.netflix
     while at < limit and data[at] in (DOT, DASH) and peek(data, at + 1, limit, alphabet)[0] <= kind.DIGIT:
         dotted, label_start = data[at] == DOT, at + 1
         label, at = _label(data, label_start, limit, alphabet)
@@ -144,7 +144,7 @@ def link_ends(data: np.ndarray, first: int, start: int, end: int, alphabet: Alph
             return url_end(data, at, end, alphabet), 0, 0
         if usual:
             word_end = at
-        elif real and not capitalised and (dots > 1 or not is_among(label, SENTENCE_OPENERS)):
+        elif real and not capitalised and (dots > 1 or not (numbers_item or is_among(label, SENTENCE_OPENERS))):
             host_end = at
     return 0, word_end, host_end
 

@@ -121,9 +121,13 @@ def _fold(data: np.ndarray, at: int, end: int, alphabet: Alphabet, folded: np.nd
 
 @noalloc_kernel
 def _clitic_end(data: np.ndarray, at: int, end: int, alphabet: Alphabet, attached: bool) -> int:
-    """The end of the clitic after an apostrophe, or 0. Only 's may stand apart, and not that of 's-Hertogenbosch."""
+    """The end of the clitic after an apostrophe, or 0. Only 's may stand apart, as in "France 's".
+
+    That of 's-Hertogenbosch and the quoted 'S Club 7' are none.
+    """
     letters, after = read_clitic(data, at, end, alphabet)
-    return after if attached or (letters == SMALL_S and peek(data, after, end, alphabet)[0] != kind.DASH) else 0
+    is_small_s = letters == SMALL_S and data[at] == SMALL_S
+    return after if attached or (is_small_s and peek(data, after, end, alphabet)[0] != kind.DASH) else 0
 
 
 @inline
@@ -178,7 +182,7 @@ def fill_tokens(data: np.ndarray, bounds: np.ndarray, alphabet: Alphabet, tokens
             code_end = emoji_code_end(data, at, base, end) if byte == COLON else 0
             attached = at == previous_end
             clitic_end = _clitic_end(data, after, end, alphabet, attached) if found == kind.APOSTROPHE else 0
-            if found <= kind.CJK and found != kind.UNDERSCORE:
+            if found <= kind.CASELESS and found != kind.UNDERSCORE:
                 word_size, word_end = size, int64(0)
                 while True:  # Twice only for a host name that is one word.
                     after, size, state, shape, initials = read_word(

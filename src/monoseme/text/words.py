@@ -55,7 +55,7 @@ def _stays_inside(data: np.ndarray, at: int, end: int, alphabet: Alphabet, word:
     if data[at] == PLUS:
         return length <= 2 and (data[at - 1] == PLUS or (length == 1 and after < end and data[after] == PLUS))
     if found == kind.HASH:
-        return length == 1 and following > kind.CJK
+        return length == 1 and following > kind.CASELESS
     return data[at] == DOLLAR and following <= kind.BIG
 
 
@@ -94,7 +94,7 @@ def read_word(
     capitals, inner_capitals, digits, characters, dots, last = 0, 0, 0, 0, 0, int64(kind.SPACE)
     while at < end:
         byte = data[np.uint64(at)]
-        if SMALL_A <= byte <= SMALL_Z and last != kind.CJK:
+        if SMALL_A <= byte <= SMALL_Z and last != kind.CASELESS:
             folded[np.uint64(size)], state = byte, absorb(state, byte)
             at, size, characters, last = at + 1, size + 1, characters + 1, kind.SMALL
             word_end = at
@@ -103,8 +103,8 @@ def read_word(
             break
         code, after = read(data, at, end) if byte >= 0x80 or not is_letter(byte) else (int64(byte), at + 1)
         found = int64(alphabet.kinds[code])
-        if found <= kind.CJK:
-            if characters and (found == kind.CJK) != (last == kind.CJK):
+        if found <= kind.CASELESS:
+            if characters and (found == kind.CASELESS) != (last == kind.CASELESS):
                 break
             if found == kind.UNDERSCORE and last != kind.UNDERSCORE and not _joins_words(data, at, end, alphabet):
                 break

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from monoseme.cli import COMMANDS, main
-from monoseme.cli.arguments import PATHS, Parser, StoreOnce, Writes
+from monoseme.cli.arguments import Parser, StoreOnce, Writes, is_input
 from monoseme.core.errors import InputError
 from monoseme.io.storage import kinds
 from monoseme.pipelines.audit import AuditConfig, audit
@@ -65,8 +65,7 @@ def command_line(command, given):
 
 
 def inputs_of(command):
-    paths = [each for each in ARGUMENTS[command] if each.metavar in PATHS and not each.dest.endswith("_field")]
-    return [each for each in paths if not isinstance(each.type, Writes) and each.dest != "config"]
+    return [each for each in ARGUMENTS[command] if is_input(each) and each.dest != "config"]
 
 
 def test_every_output_is_declared():

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from main import options
+from main import is_list, options
 
 from monoseme.cli import COMMANDS
 
@@ -24,7 +24,7 @@ def metadata(command: str) -> dict[str, Any]:
 
 
 def _parameter(name: str, action: argparse.Action) -> dict[str, Any]:
-    meaning = (action.help or name) % vars(action) + ("; separate several with spaces" if action.nargs == "+" else "")
+    meaning = (action.help or name) % vars(action) + ("; separate several with spaces" if is_list(action) else "")
     choices = ("true", "false") if action.nargs == 0 else action.choices
     return {
         "name": name,

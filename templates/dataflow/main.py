@@ -7,16 +7,21 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 
 from monoseme import cli
+from monoseme.cli.arguments import Parser, StoreOnce
 
 LOCAL_ONLY = ("state", "config", "metrics_port", "metrics_host", "log_format")
 
 
 def options(command: str) -> dict[str, argparse.Action]:
     """A command's options, by the names of their template parameters."""
-    parser = argparse.ArgumentParser(add_help=False)
+    parser = Parser(add_help=False)
     import_module(f"monoseme.cli.{command}").configure(parser)
     named = {action.option_strings[-1].removeprefix("--").replace("-", "_"): action for action in parser._actions}
     return {name: action for name, action in named.items() if name not in LOCAL_ONLY}
+
+
+def is_list(action: argparse.Action) -> bool:
+    return action.nargs != 0 and not isinstance(action, StoreOnce)
 
 
 def arguments(command: str, flags: Sequence[str]) -> Iterator[str]:
@@ -29,7 +34,7 @@ def arguments(command: str, flags: Sequence[str]) -> Iterator[str]:
         elif action.nargs == 0:
             yield from action.option_strings[-1:] if value.lower() == "true" else ()
         else:
-            values = value.split() if action.nargs == "+" else filter(None, [value])
+            values = value.split() if is_list(action) else filter(None, [value])
             yield from (f"{action.option_strings[-1]}={each}" for each in values)
 
 

@@ -203,10 +203,11 @@ def test_a_reader_that_is_overtaken_is_told_so(place):
 @everywhere
 def test_a_folder_of_format_1_can_be_built_over_and_keeps_its_other_files(place):
     upload(ROOT / "tests/stored/v1", place)
+    upload(ROOT / "tests/stored/v1/features", dead := f"{place}/.staging-{'0a' * 16}")
     assert builds.Build.open(place).files
     stage(place, NEW).publish()
     assert through_the_manifest(place) == NEW
-    assert len(storage.find(f"{place}/features")) == NEW
+    assert (len(storage.find(f"{place}/features")), storage.find(dead)) == (NEW, [])
     assert all(storage.exists(f"{place}/{name}") for name in ("audit.json", "senses", "svm.json"))
 
 

@@ -12,6 +12,8 @@ import pytest
 
 from monoseme.core.errors import InputError
 from monoseme.io import storage
+from support import jobs
+from support.gcs import upload
 
 TREE = ["a.txt", "b.gz", "c[1].gz", ".hidden", "sub/d.gz", "sub/deep/e.gz", "sub/.staging-1/f.gz", "subway.gz"]
 
@@ -186,3 +188,15 @@ def test_other_kinds_of_url_are_refused():
 def test_local_paths_load_no_cloud_library():
     check = "import sys; from monoseme.io import storage; storage.exists('.'); print('fsspec' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "False\n"
+
+
+@pytest.mark.s3
+def test_a_build_on_s3_gives_the_local_tables_and_tags(monoseme, inputs, s3_bucket, local_outputs):
+    monoseme(*jobs.command("build", upload(inputs, f"{s3_bucket}/inputs"), built := f"{s3_bucket}/build"))
+    assert jobs.outputs(built) == local_outputs("build")
+    for _ in range(2):
+        monoseme(
+            "tag", "--input", f"{s3_bucket}/inputs/posts.jsonl", "--lexicon", built, "--output", f"{built}/t.jsonl"
+        )
+    assert storage.read_bytes(f"{built}/t.jsonl").count(b"\n") == 200
+    assert "did not write" in monoseme("tag", "a", "--output", f"{s3_bucket}/inputs/posts.jsonl", fails=True).stderr

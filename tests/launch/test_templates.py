@@ -43,6 +43,8 @@ def test_parameters_become_lists_switches_and_beam_flags():
     args = parse("build", **given, month_first="true", day_first="false", max_num_workers=9)
     assert (args.crawl, args.output, args.queries) == (["gs://b/a*", "gs://b/c*"], "gs://b/a=b c", [])
     assert (args.block, args.min_docs, args.day_first, args.beam_flags) == (None, 7, False, ["--max_num_workers=9"])
+    ends = dict.fromkeys(("input", "output", "dead_letter"), "gs://b/c")
+    assert parse("stream", **ends, lexicon="english gs://b/new.parquet").lexicon == ["english", "gs://b/new.parquet"]
 
 
 def test_the_image_is_locked_to_versions_that_the_package_accepts():

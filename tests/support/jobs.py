@@ -67,5 +67,7 @@ def outputs(folder):
         elif name.endswith(".jsonl"):
             found[Path(name).parent.name] = sorted([*found.get(Path(name).parent.name, []), *data.splitlines()])
         else:
-            found[name] = {key: value for key, value in json.loads(data).items() if key not in ("options", "run")}
+            found[name] = {
+                key: value for key, value in json.loads(data).items() if key not in ("options", "inputs", "run")
+            }
     return found

@@ -53,7 +53,7 @@ class Parser(argparse.ArgumentParser):
             name = action.option_strings[0] if action.option_strings else action.dest
             if isinstance(action.type, Writes):
                 outputs.append(Output(value, action.type.kind, name))
-            elif action.metavar in PATHS and not name.endswith("-field"):
+            elif is_input(action):
                 inputs.append(value)
         check_outputs(outputs, inputs)
 
@@ -63,6 +63,11 @@ class Parser(argparse.ArgumentParser):
             for item in value if isinstance(value, list | tuple) else [value]:
                 if isinstance(item, str):
                     yield action, item
+
+
+def is_input(action: argparse.Action) -> bool:
+    """A stream keeps files of its own under `--state`, and reads no others there."""
+    return action.metavar in PATHS and not isinstance(action.type, Writes) and action.dest != "state"
 
 
 def given(args: argparse.Namespace, name: str) -> bool:

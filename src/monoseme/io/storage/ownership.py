@@ -41,6 +41,7 @@ def check_outputs(outputs: Iterable[Output], inputs: Iterable[str | None] = ()) 
             raise InputError(f"{output.name} and {other.name} would both write {other.path}: give each its own path")
     files_read = cache(_files_read)
     for output in outputs:
+        _check_place(output)
         replaced = list(_replaced(output))
         identities = {_identity(file.path, 1): file.path for file, _ in replaced}
         for pattern in patterns:
@@ -76,15 +77,16 @@ def _has_stamp(path: str, columns: Iterable[str]) -> bool:
     return not STAMPS.isdisjoint(schema.metadata or ()) and set(columns) <= set(schema.names)
 
 
-def _refuse_strangers(output: Output, replaced: list[tuple[storage.File, FileKind | None]]) -> None:
-    if output.path == STANDARD:
-        return
+def _check_place(output: Output) -> None:
     if isinstance(output.kind, FolderKind):
         storage.check_folder(output.path)
-    elif not replaced:
+    elif output.path != STANDARD and not storage.is_file(output.path):
         if output.path.endswith("/") or storage.exists(output.path):
             raise InputError(f"{output.name} takes a file, and {output.path} is a folder")
         storage.check_folder(os.path.dirname(output.path) or ".")
+
+
+def _refuse_strangers(output: Output, replaced: list[tuple[storage.File, FileKind | None]]) -> None:
     for file, kind in replaced:
         if kind == PARTS:  # There may be a million, and a run's name in a part's name is proof enough.
             part = PART.fullmatch(os.path.basename(file.path))

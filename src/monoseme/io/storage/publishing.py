@@ -168,8 +168,8 @@ class Publication:
 
     def _finish(self) -> None:
         """Put the single files in place. Other runs' staging goes first, so that none of them can do so later."""
-        others = storage.children(self.folder, _staging_prefix(self.kind))
-        for staging in self._stale(others):
+        ours = re.compile(rf".*/\.staging-({_noun(self.kind)}-{_RUN.pattern}|[0-9a-f]{{32}})")  # The latter is 0.1.0's.
+        for staging in self._stale(list(filter(ours.fullmatch, storage.children(self.folder, ".staging-")))):
             storage.remove(staging)
         for name in self._files:
             for attempt in reversed(range(ATTEMPTS)):
@@ -317,9 +317,5 @@ def _noun(kind: FolderKind) -> str:
     return kind.name.split()[-1]
 
 
-def _staging_prefix(kind: FolderKind) -> str:
-    return f".staging-{_noun(kind)}-"
-
-
 def _staging(folder: str, kind: FolderKind, run: str) -> str:
-    return storage.join(folder, _staging_prefix(kind) + run)
+    return storage.join(folder, f".staging-{_noun(kind)}-{run}")

@@ -19,7 +19,6 @@ def launch(
     *,
     paths: Iterable[str] = (),
     streaming: bool = False,
-    processes: bool = False,
 ) -> PipelineResult:
     """Build a graph with Beam's flags, run it and, if `waits` says so, wait for the end.
 
@@ -28,13 +27,12 @@ def launch(
         flags: Beam's flags. One that Beam does not know is an error.
         paths: The paths and patterns that workers will open, to check that they can.
         streaming: The graph reads an unbounded source.
-        processes: In a local run, give each core a process and not a thread, for work that holds the GIL.
     """
     flags = ["--streaming", *flags] if streaming else flags
     with plain_errors(parse(flags).default_sdk_harness_log_level), ExitStack() as stack:
         match runner_of(flags):
             case "direct":
-                pipeline = local.pipeline(flags, processes)
+                pipeline = local.pipeline(flags)
             case "flink":
                 pipeline = stack.enter_context(flink.pipeline(flags))
             case "dataflow":

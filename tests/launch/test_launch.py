@@ -59,7 +59,7 @@ def test_processes_are_used_when_asked_for_and_their_errors_are_one_line(capfd):
         raise InputError(f"bad file in {os.getpid()}")
 
     with pytest.raises(InputError, match=r"^bad file in \d+$") as caught:
-        run(refuse, ["--direct_num_workers=2"], processes=True)
+        run(refuse, ["--direct_num_workers=2", "--direct_running_mode=multi_processing"])
     assert str(caught.value) != f"bad file in {os.getpid()}"
     assert capfd.readouterr().err == ""
 

@@ -35,14 +35,15 @@ def test_metadata_has_the_parameters_of_the_real_parser(command):
         name, source = parameter["name"], {"crawl": "1"} if command == "build" else {}
         choices = re.findall(r"[\w-]+", parameter["regexes"][0]) if "regexes" in parameter else ["1"]
         assert choices == list(options[name].choices or (("true", "false") if options[name].nargs == 0 else ["1"]))
-        assert not parse(command, **required | ({} if name == "counts" else source) | {name: choices[0]}).beam_flags
+        value = "1s" if options[name].metavar == "TIME" else choices[0]
+        assert not parse(command, **required | ({} if name == "counts" else source) | {name: value}).beam_flags
 
 
 def test_parameters_become_lists_switches_and_beam_flags():
     given = {"crawl": "gs://b/a* gs://b/c*", "output": "gs://b/a=b c", "queries": "", "block": "", "min_docs": 7}
     args = parse("build", **given, month_first="true", day_first="false", max_num_workers=9)
     assert (args.crawl, args.output, args.queries) == (["gs://b/a*", "gs://b/c*"], "gs://b/a=b c", [])
-    assert (args.block, args.min_docs, args.day_first, args.beam_flags) == (None, 7, False, ["--max_num_workers=9"])
+    assert (args.block, args.min_docs, args.day_first, args.beam_flags) == ([], 7, False, ["--max_num_workers=9"])
     ends = dict.fromkeys(("input", "output", "dead_letter"), "gs://b/c")
     assert parse("stream", **ends, lexicon="english gs://b/new.parquet").lexicon == ["english", "gs://b/new.parquet"]
 

@@ -136,3 +136,17 @@ def test_files_that_are_read_alike_are_described_once(tag, tmp_path):
         (tmp_path / f"{name}.jsonl").write_text('{"body": "Nokia", "key": 1}\n')
     tag("--input", tmp_path / "*.jsonl")
     assert tag.log.count("as JSON Lines: posts with the text in 'body'") == 1
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Date,Time,Text\n2024-01-01,10:00,Nokia\n",
+        "Date,Time,Text\n2024-01-01 10:00:00.0,10:00:00,Nokia\n",
+        f"cid,record.createdAt,record.text\nx,{TIME},Nokia\n",
+    ],
+    ids=["apart", "twice", "flattened"],
+)
+def test_a_tables_time(tag, tmp_path, content):
+    (tmp_path / "posts.csv").write_text(content)
+    assert read(tag, tmp_path / "posts.csv") == [("1", "Nokia", TIME, None)]

@@ -26,6 +26,9 @@ def test_a_text_gives_the_documented_record_without_beam_or_pandas(monoseme, tmp
     done = monoseme("tag", "--lexicon", lexicon, "RT Justin Bieber!", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     record = json.loads(done.stdout)
     assert conforms(record, "post.v1")
+    assert [(it["name"], it["start"], it["end"], it["by"]) for it in record.pop("entities")] == [
+        ("Justin Bieber", 3, 16, "keyword")
+    ]
     assert record == {
         "id": "1",
         "text": "RT Justin Bieber!",
@@ -208,3 +211,10 @@ def test_a_terminal_gets_highlights_and_no_control_characters(command):
 def test_highlights_follow_utf16_offsets(monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     assert highlight({"text": "😀 Nokia!", "keywords": [{"start": 3, "end": 8}]}, utf16=True) == "😀 [Nokia]!"
+
+
+def test_a_highlight_names_an_entity_that_the_post_calls_otherwise(monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    entities = [{"name": "Barack\x1bObama", "start": 0, "end": 5}, {"name": "Nokia", "start": 6, "end": 11}]
+    record = {"text": "Obama NOKIA", "keywords": [{"start": 0, "end": 5}], "entities": entities}
+    assert highlight(record) == "[Obama] (Barack Obama) [NOKIA]"

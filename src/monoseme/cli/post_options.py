@@ -16,6 +16,9 @@ ENRICHERS: tuple[str, ...] = ("monoseme.cli.link_options", "monoseme.cli.beacon_
 def configure(parser: argparse.ArgumentParser) -> None:
     tags = parser.add_argument_group("tags")
     lexicon_options.configure(tags)
+    tags.add_argument(
+        "--watch", action="append", default=[], metavar="FILE", help="a table of the things that you follow"
+    )
     tags.add_argument("--min-score", type=float, metavar="S", help="leave out keywords that score less (0 to 1)")
     tags.add_argument("--utf16", action="store_true", help="count offsets in UTF-16 units, as JavaScript and Java do")
     tags.add_argument(
@@ -74,14 +77,10 @@ def reader(args: argparse.Namespace) -> PostFiles:
 
 
 def tagger_source(args: argparse.Namespace, reload_seconds: float | None = None) -> TaggerSource:
-    return TaggerSource(
-        getattr(args, "lexicons", args.lexicon), args.min_score, args.allow, args.block, (), reload_seconds
-    )
+    return TaggerSource(args.lexicon, args.min_score, args.allow, args.block, args.watch, reload_seconds)
 
 
 def tagging(args: argparse.Namespace) -> RecordBuilder:
-    if isinstance(args.lexicon, list):
-        args.lexicons, args.lexicon = args.lexicon, args.lexicon[-1] if args.lexicon else None
     enrichers = [enricher for module in ENRICHERS if (enricher := import_module(module).enricher(args))]
     return RecordBuilder(reader(args).parser, args.utf16, tuple(enrichers))
 

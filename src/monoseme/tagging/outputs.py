@@ -22,29 +22,15 @@ ROW_GROUP_BYTES = 32 << 20  # As JSON.
 
 TAGGED_POSTS = kinds.TAGGED_POSTS._replace(
     opening=rb'%b|\{"id":"[^\n]*","kind":"(keyword|entity)","mention":|id[,\t](text[,\t]lexicon|kind[,\t]mention)[,\t]'
-    % kinds.TAGGED_POSTS.opening
+    % (kinds.TAGGED_POSTS.opening or b"")
 )
 DEAD_LETTERS = kinds.DEAD_LETTERS._replace(
-    opening=rb"%b|id[,\t]reason[,\t]size[,\t]truncated" % kinds.DEAD_LETTERS.opening, columns=("reason", "truncated")
+    opening=rb"%b|id[,\t]reason[,\t]size[,\t]truncated" % (kinds.DEAD_LETTERS.opening or b""),
+    columns=("reason", "truncated"),
 )
 
 _NAME = re.compile(r"(?:\.(\w+?))??(\.(?:gz|bz2|xz|zst))?$")
-_NOT_WRITTEN = {
-    "xlsx",
-    "xls",
-    "ods",
-    "avro",
-    "orc",
-    "arrow",
-    "feather",
-    "xml",
-    "db",
-    "sqlite",
-    "zip",
-    "lz4",
-    "7z",
-    "br",
-}
+_NOT_WRITTEN = re.compile(r"xlsx?|ods|avro|orc|arrow|feather|xml|db|sqlite|zip|lz4|7z|br")
 _ENRICHED = ("campaigns", "html", "senses")  # Every record has one of these, or none does.
 _FORMULA = re.compile(r"[\t\r]|\s*(?!-\d+\Z)[=+\-@＝＋－＠]")
 
@@ -57,7 +43,7 @@ class Write(Protocol):
 def format_of(path: str, asked: str | None = None) -> str:
     """The one of `FORMATS` that a file's name asks for, under any suffix of compression. The default is JSON Lines."""
     suffix, compressed = _NAME.search(path.lower()).groups()  # type: ignore[union-attr]
-    if suffix in _NOT_WRITTEN:
+    if _NOT_WRITTEN.fullmatch(suffix or ""):
         raise InputError(f"cannot write {path}: end the name in .jsonl, .csv, .tsv or .parquet")
     if suffix in ("parquet", "pq") and compressed:
         raise InputError(f"Parquet is compressed inside: leave {compressed} out of {path}")
@@ -183,7 +169,7 @@ class _Parquet:
 
 
 _TEXT, _TEXTS, _WHOLE, _NUMBER = pa.string(), pa.list_(pa.string()), pa.int64(), pa.float64()
-_TYPES = {bool: pa.bool_(), float: _NUMBER}
+_TYPES: dict[type, pa.DataType] = {bool: pa.bool_(), float: _NUMBER}
 
 
 def _type_of(value: object) -> pa.DataType:

@@ -17,7 +17,7 @@ from monoseme.core.arrays import to_numpy
 from monoseme.io.posts.model import Messages, Post, Retraction
 from monoseme.io.posts.parser import PostParser
 from monoseme.io.times import format_time
-from monoseme.tagging.schemas import DEAD_LETTER_SCHEMA, OF_THE_POST, POST_SCHEMA
+from monoseme.tagging.schemas import OF_THE_POST
 from monoseme.tagging.tagger import Tagger
 
 MAX_RECORD_BYTES = 900_000  # Kafka takes a million by default, with the key and headers.
@@ -26,7 +26,6 @@ MAX_DEAD_BYTES = 600_000  # Base64 adds a third.
 AUTHOR_IDS = ("author_id", "author.id", "user_id", "user.id_str", "user.id")  # As Twitter's takedowns name accounts.
 
 Record = dict[str, Any]
-__all__ = ["DEAD_LETTER_SCHEMA", "POST_SCHEMA"]
 
 
 @dataclass
@@ -40,7 +39,7 @@ class TaggedBatch:
     indices: list[int] = field(default_factory=list)  # Of each post's message.
     records: list[Record] = field(default_factory=list)
     tags: pa.ListArray = None  # The records' keywords as Arrow, for enrichers.
-    entities: pa.ListArray | None = None  # And their entities.
+    entities: pa.ListArray = None  # And their entities.
     retractions: list[Retraction] = field(default_factory=list)
     lines: list[bytes] = field(default_factory=list)  # The records as JSON.
     dead_letters: list[tuple[int, Record]] = field(default_factory=list)  # With the index of the message.
@@ -107,10 +106,11 @@ class RecordBuilder:
 
     def _make_records(self, batch: TaggedBatch) -> None:
         posts, version = batch.posts, batch.tagger.version
-        batch.tags = batch.tagger.tag_batch([post.without_links or post.text for post in posts], utf16=self.utf16)
+        texts = [post.without_links or post.text for post in posts]
+        batch.tags, batch.entities = batch.tagger.tag_and_link(texts, self.utf16)
         batch.records = [
-            {"id": post.id, "text": post.text, "lexicon": version, "keywords": keywords}
-            for post, keywords in zip(posts, _as_lists(batch.tags), strict=True)
+            {"id": post.id, "text": post.text, "lexicon": version, "keywords": keywords, "entities": entities}
+            for post, keywords, entities in zip(posts, _as_lists(batch.tags), _as_lists(batch.entities), strict=True)
         ]
         times = np.array([post.time for post in posts if post.time is not None], "datetime64[ms]")
         next_time = iter(np.datetime_as_string(times, timezone="UTC").tolist()).__next__  # Far quicker than one by one.
@@ -129,10 +129,10 @@ def mentions(records: Iterable[Record], utf16: bool = False) -> list[Record]:
     """The flat form: a record for each keyword and for each entity."""
     rows = []
     for record in records:
-        if record["keywords"] or record.get("entities"):
+        if record["keywords"] or record["entities"]:
             post_id, words = record["id"], slicer(record["text"], utf16)
             shared = {name: record[name] for name in OF_THE_POST if name in record}
-            for kind, tags in (("keyword", record["keywords"]), ("entity", record.get("entities", ()))):
+            for kind, tags in (("keyword", record["keywords"]), ("entity", record["entities"])):
                 for tag in tags:
                     row = {"id": post_id, "kind": kind, "mention": words(tag["start"], tag["end"]), "name": None}
                     row.update(tag, **shared)
@@ -153,11 +153,6 @@ def as_text(value: object) -> str:
     """A kept value for a column of text: JSON, unless that would be a string."""
     data = to_json(value) or b""
     return orjson.loads(data) if data.startswith(b'"') else data.decode()
-
-
-def collect_rarely() -> None:
-    """For a process that only tags. Records hold no cycles, yet seeking them in each batch takes a third of a run."""
-    gc.set_threshold(50_000)
 
 
 def dead_letter(messages: Messages, index: int, reason: str) -> Record:

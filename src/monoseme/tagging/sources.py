@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from monoseme.io import storage
-from monoseme.lexicon.stored import Lexicon, files_of, is_shipped
+from monoseme.lexicon.stored import files_of, is_shipped
 from monoseme.tagging.records import TaggedBatch
 from monoseme.tagging.reloading import Reloading
 from monoseme.tagging.tagger import Tagger
@@ -32,7 +32,7 @@ class TaggerSource:
         return [*(path for path in self.lexicons if not is_shipped(path)), *self.allow, *self.block, *self.watch]
 
     def load(self) -> Tagger:
-        return Tagger(Lexicon.load(self.lexicons, self.allow, self.block), self.min_score)
+        return Tagger.load(self.lexicons, self.min_score, allow=self.allow, block=self.block, watch=self.watch)
 
     def open(self) -> Reloading[Tagger]:
         return Reloading(self.load, self._files, self.reload_seconds if self.paths else None, "lexicon")

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.util import filter_spans, minibatch
 
 from monoseme.lexicon.stored import as_paths
@@ -28,8 +29,7 @@ class Component:
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
-            texts = [doc.text for doc in batch]
-            tags, entities = self.tagger.tag_batch(texts), self.tagger.link_batch(texts)
+            tags, entities = self.tagger.tag_and_link([doc.text for doc in batch])
             yield from map(_annotate, batch, tags.to_pylist(), entities.to_pylist())
 
 
@@ -64,7 +64,7 @@ def _annotate(doc: Doc, tags: list[dict], entities: list[dict]) -> Doc:
     return doc
 
 
-def _span(doc: Doc, found: dict, label: str, name: str) -> Span:
+def _span(doc: Doc, found: dict, label: str, name: str) -> Any:
     kb_id = found.get("wikidata") or ""
     return doc.char_span(found["start"], found["end"], label, kb_id, alignment_mode="expand", span_id=name)
 

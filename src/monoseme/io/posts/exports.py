@@ -18,7 +18,7 @@ def _bluesky(name: str, marks: str, record: str, read: Callable, **more: str) ->
         name,
         marks,
         (f"{record}text",),
-        time=f"{record}createdAt",
+        time=f"{record}createdAt {record}created_at",
         thread=f"{record}reply.root.uri",
         language=f"{record}langs",
         attachments=tuple(
@@ -26,7 +26,7 @@ def _bluesky(name: str, marks: str, record: str, read: Callable, **more: str) ->
             for part in ("external.title", "external.description", "images.alt", "alt")
         ),
         read=read,
-        **more,  # type: ignore[arg-type]
+        **more,
     )
 
 
@@ -66,7 +66,7 @@ def _open_telegram_chats(export: dict) -> Iterator[object]:
     chats = at(export, "chats", "list")
     for chat in chats if isinstance(chats, list) else [None]:
         for message in messages if isinstance(messages := at(chat, "messages"), list) else [None]:
-            yield message | {"id": f"{chat.get('id')}/{message.get('id')}"} if isinstance(message, dict) else None
+            yield message | {"id": f"{at(chat, 'id')}/{message.get('id')}"} if isinstance(message, dict) else None
 
 
 TWEET = Export(

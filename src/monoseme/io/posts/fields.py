@@ -49,15 +49,16 @@ class Export:
     marks: str = ""
     text: tuple[str, ...] = (
         "full_text text tweet_text post_text raw_content tweet content body message post text_original comment_text "
-        "comment message_text contents caption video_description hit_sentence snippet",
+        "comment message_text contents caption record.text video_description desc share_commentary hit_sentence "
+        "snippet",
     )
     id: str = "id_str id tweet_id post_id status_id comment_id message_id uri permalink"
     time: str = (
         "created_at time timestamp date created_utc created_time create_time published_at published publish_date "
-        "posted_time post_created datetime"
+        "posted_time post_created datetime record.created_at"
     )
     thread: str = "thread thread_id conversation_id in_reply_to_status_id_str in_reply_to_id"
-    language: str = "lang language langs language_code"
+    language: str = "lang language langs language_code record.langs"
     author: str = "author_id author.id author.did user_id user.id_str user.id from.id author user username did"
     html: str = ""
     attachments: tuple[str, ...] = ()
@@ -124,7 +125,7 @@ class Fields:
     def post(self, item: dict) -> Post:
         """Raises `Reject` if the object has no text, or an id that is none."""
         text = self._lone_text and self._lone_text(item)
-        post = Post(self._id and as_id(self._id(item)), text if type(text) is str else self._text(item))  # type: ignore[arg-type]
+        post = Post(self._id and as_id(self._id(item)), text if type(text) is str else self._text(item))
         if self._time and (when := self._time(item)):
             post.time = as_time(when, self._day_first)
             post.bad_time = post.time is None

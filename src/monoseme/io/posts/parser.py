@@ -180,13 +180,14 @@ class PostParser:
             unseen -= {(name, path) for name, path in unseen if name == "posts" and getter(path)(value) is not None}
         outcomes: list[Any] = []
         for item in shapes.objects([value]):
-            is_object = isinstance(item, dict)
-            outcomes += self._read_object(item, shapes[tuple(item)].fields(item), unseen) if is_object else [item]
+            outcomes += (
+                self._read_object(item, shapes[tuple(item)].fields(item), unseen) if isinstance(item, dict) else [item]
+            )
         return outcomes or [Skip("empty")]
 
     def _read_object(self, item: dict, fields: Fields, unseen: set[tuple[str, str]]) -> list[Outcome]:
         try:
-            outcomes = read(item, fields) if (read := fields.export.read) else [fields.post(item)]
+            outcomes: list[Outcome] = read(item, fields) if (read := fields.export.read) else [fields.post(item)]
         except Reject as reject:
             return [reject.with_traceback(None)]
         if type(post := outcomes[-1]) is not Post:

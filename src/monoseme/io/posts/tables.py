@@ -19,6 +19,7 @@ ROWS = 2000
 _ADVICE = "name the text's column with --text-field, by its number from 1 if there is no header"
 _ESCAPED_BREAK = r"(?:\\r)?\\n"  # As twarc keeps a row on one line.
 _NOT_ESCAPED = r"\n|\\[^nr]|\b[A-Za-z]:\\"  # A real line break, or a backslash that serves another purpose.
+_TIME_OF_DAY = r"^\d\d?:\d\d"
 _ROUNDED = r"^\d[.,]\d+[Ee]\+\d\d$"
 
 
@@ -32,11 +33,10 @@ def read_rows(source: Source, parser: PostParser, known: Sequence[Column], lost:
     columns = [Column(name, required=False, type=None) for name in header if name in wanted]
     texts, style, said = fields.found["text"], None, set[str]()
     for table in read_batches(source, columns, lost):
-        if (time := _time_column(table, fields)) is not None:
-            again = (rows[time].combine_chunks() for rows in read_batches(source, columns, Counter()))
-            style = style or time_style(again, parser.day_first)
-            values = stated(table[time].combine_chunks().cast(pa.string()))
-            read = pc.if_else(values.is_valid(), milliseconds(values, style).fill_null(-1), None)
+        if (times := _times(table, fields)) is not None:
+            again = (_times(rows, fields) for rows in read_batches(source, columns, Counter()))
+            style = style or time_style((it for it in again if it is not None), parser.day_first)
+            read = pc.if_else(times.is_valid(), milliseconds(times, style).fill_null(-1), None)
             table = table.append_column(COLUMN_TIME, read)
         if source.format == "csv":
             table, notes = _mended(table, fields)
@@ -77,12 +77,18 @@ def _check(source: Source, parser: PostParser, fields: Fields, header: Sequence[
         raise InputError(f"{MissingColumn(source.path, Column('text'), header)}: {_ADVICE}")
 
 
-def _time_column(table: pa.Table, fields: Fields) -> str | None:
-    """The first that has a value, if it holds text or numbers."""
-    name = next((name for name in fields.found.get("time", ()) if table[name].null_count < len(table)), None)
-    return (
-        None if name is None or pa.types.is_nested(table[name].type) or pa.types.is_temporal(table[name].type) else name
+def _times(table: pa.Table, fields: Fields) -> pa.Array | None:
+    """The first column of times that has a value, as text. A time of day is joined to the date in the next."""
+    columns = [table[name] for name in fields.found.get("time", ()) if table[name].null_count < len(table)]
+    if not columns or pa.types.is_nested(columns[0].type) or pa.types.is_timestamp(columns[0].type):
+        return None
+    times, *others = (
+        stated(it.combine_chunks().cast(pa.string())) for it in columns if not pa.types.is_nested(it.type)
     )
+    if others and pc.all(pc.match_substring_regex(times, _TIME_OF_DAY)).as_py():
+        joined = pc.binary_join_element_wise(others[0], times, " ")
+        return pc.coalesce(only(joined, pc.invert(pc.match_substring(others[0], ":"))), others[0])
+    return times
 
 
 def _mended(table: pa.Table, fields: Fields) -> tuple[pa.Table, set[str]]:

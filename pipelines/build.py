@@ -1,8 +1,8 @@
-"""The main job: a crawl, and perhaps logs, posts and tables of known things, in; features and a lexicon out.
+"""The main job: a crawl and perhaps logs, posts and tables of known things in; features, lexicon and entities out.
 
 crawl ──► DropDuplicatePages ──► CountKeywords ─┐
 logs ───► WindowIntoSessions ──► CountSearches ─┤
-posts ─────────────────────────► CountPosts ────┼─► JoinFeatures ─► ClassifyKeywords ─► WriteBuild
+posts ─────────────────────────► CountPosts ────┼─► JoinFeatures ─► ClassifyKeywords ─► FindEntities ─► WriteBuild
 tables ────────────────────────► ListNames ─────┘
 """
 
@@ -16,6 +16,7 @@ from monoseme.transforms import (
     CountPosts,
     CountSearches,
     DropDuplicatePages,
+    FindEntities,
     JoinFeatures,
     ListNames,
     ReadCounts,
@@ -41,15 +42,16 @@ def build(pipeline: beam.Pipeline, config: BuildConfig, publication: Publication
         web = pipeline | ReadCounts(job.earlier)
         parts["known"] = pipeline | ReadPageDigests(job.earlier)
     if job.crawl:
-        documents = pipeline | ReadCrawl(job.crawl, job.text_unit, config.crawl_format)
-        parts["pages"] = documents | DropDuplicatePages(parts.get("known"))
+        parts["documents"] = pipeline | ReadCrawl(job.crawl, job.text_unit, config.crawl_format, links=True)
+        parts["pages"] = parts["documents"] | DropDuplicatePages(parts.get("known"))
         web = parts["pages"] | CountKeywords(job.min_docs, earlier=web)
 
     counts = [web]  # Each source is counted only for the keywords that those before it hold.
     if job.carried:
         counts.append(pipeline | ReadEvidence(job.earlier, job.carried))
     if job.entities:
-        counts.append(pipeline | ReadEntityTables(job.entities) | ListNames())
+        parts["tables"] = pipeline | ReadEntityTables(job.entities)
+        counts.append(parts["tables"] | ListNames())
     if job.posts:
         counts.append(pipeline | ReadPosts(job.posts, job.post_reader) | CountPosts(*counts))
     if job.queries:
@@ -58,4 +60,5 @@ def build(pipeline: beam.Pipeline, config: BuildConfig, publication: Publication
 
     parts["features"] = tuple(counts) | JoinFeatures()
     parts["lexicon"] = parts["features"] | ClassifyKeywords(job.policy)
+    parts["entities"] = parts | FindEntities(job.earlier_entities)
     parts | WriteBuild(publication, job.about)

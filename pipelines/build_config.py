@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from monoseme.core.errors import InputError
+from monoseme.io import storage
 from monoseme.io.posts.files import PostFiles
 from monoseme.io.queries.options import QueryOptions
 from monoseme.io.storage import kinds
@@ -12,6 +13,7 @@ from monoseme.lexicon.builds import Build
 from monoseme.lexicon.classifiers.policy import Policy
 from monoseme.lexicon.counting import earlier as stored
 from monoseme.lexicon.counting.counter import MIN_DOCS
+from monoseme.lexicon.stored import ENTITIES_FILE_NAME
 
 _OPTIONS_OF = {"queries": "query_options", "posts": "post_options"}
 
@@ -99,6 +101,12 @@ class BuildJob:
     query_options: QueryOptions
     post_reader: PostFiles
     policy: Policy
+
+    @property
+    def earlier_entities(self) -> str | None:
+        if self.earlier and ENTITIES_FILE_NAME in self.earlier.manifest.get("outputs", ()):
+            return storage.join(self.earlier.folder, ENTITIES_FILE_NAME)
+        return None
 
     @property
     def about(self) -> dict[str, Any]:

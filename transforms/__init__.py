@@ -9,6 +9,7 @@ _MODULES = {
     "CountPosts": "keywords",
     "CountSearches": "searches",
     "DropDuplicatePages": "pages",
+    "FindEntities": "entities",
     "FindSenses": "audit",
     "JoinFeatures": "features",
     "ListNames": "evidence",

@@ -18,7 +18,7 @@ from monoseme.lexicon.entities import samples, sources, subjects
 from monoseme.lexicon.entities.candidates import Candidates, candidates_of
 from monoseme.lexicon.entities.editing import aliases_in, extended
 from monoseme.lexicon.entities.readings import entities_of
-from monoseme.lexicon.entities.stored import read_entities
+from monoseme.lexicon.entities.stored import SCHEMA, read_entities
 from monoseme.lexicon.entities.things import Things, known_things
 from monoseme.lexicon.entities.usage import Usage, usage_of
 from monoseme.transforms.combiners import Top
@@ -50,15 +50,17 @@ class FindEntities(beam.PTransform):
 
     @no_annotations
     def expand(self, parts: Mapping[str, beam.PCollection]) -> beam.PCollection:
-        nothing = parts["features"].pipeline | "Nothing" >> beam.Create([])
-        pages = parts.get("pages", nothing)
+        pipeline = parts["features"].pipeline
+        if self.earlier and not {"pages", "tables"} & parts.keys():
+            return holding("entities", as_tables(pipeline | beam.Create([self.earlier]) | beam.Map(_read)))
+        pages = parts["pages"] if "pages" in parts else as_tables(pipeline | "NoPages" >> beam.Create([]), 0)
         documents, size = parts.get("documents", pages), notes(pages).size
 
-        def top(label: str, tables: beam.PCollection, limit: int, order: list[tuple[str, str]]) -> beam.PCollection:
-            return as_tables(tables) | f"Top{label}" >> Top(limit, order, size)
+        def top(label: str, tables: beam.PCollection, limit: int, order: list[tuple[str, str]]) -> AsSingleton:
+            return AsSingleton(as_tables(tables) | f"Top{label}" >> Top(limit, order, size), None)
 
         names = top("Names", parts["features"] | "Usage" >> beam.Map(usage_of), sources.MAX_NAMES, sources.NAMES_FIRST)
-        usage = names | "WithLexicon" >> beam.Map(_usage, AsSingleton(parts["lexicon"]), self.earlier)
+        usage = parts["lexicon"] | "WithLexicon" >> beam.Map(_usage, names, self.earlier)
         known = AsSingleton(usage)
 
         found = as_tables(documents | "Subjects" >> costing(beam.Map(subjects.subjects_of), size, work=2))
@@ -69,22 +71,24 @@ class FindEntities(beam.PTransform):
                 sources.attested, known
             )
             links = as_tables(links) | "GroupLinks" >> Shuffle("key", size, ratio=0.01) | beam.MapTuple(_add_up_links)
-            pairs = (as_tables(links), notes(documents).redirects) | "Pairs" >> beam.Flatten()
+            pairs = as_tables((as_tables(links), notes(documents).redirects) | "Pairs" >> beam.Flatten())
             rows.append(as_tables(pairs | "AsRows" >> beam.Map(sources.as_rows)))
-        ranked = (rows or [nothing]) | "Rows" >> beam.Flatten() | "RankRows" >> beam.Map(sources.ranked_rows, known)
+        ranked = as_tables(rows | "Rows" >> beam.Flatten(pipeline=pipeline)) | "RankRows" >> beam.Map(
+            sources.ranked_rows, known
+        )
 
         planned = usage | "Candidates" >> costing(
             beam.FlatMap(
                 _candidates,
-                AsSingleton(top("Subjects", found, sources.MAX_SUBJECTS, sources.SUBJECTS_FIRST)),
-                AsSingleton(top("Rows", ranked, sources.MAX_ROWS, sources.ROWS_FIRST)),
+                top("Subjects", found, sources.MAX_SUBJECTS, sources.SUBJECTS_FIRST),
+                top("Rows", ranked, sources.MAX_ROWS, sources.ROWS_FIRST),
             ),
             size,
             work=2,
         ).with_outputs("plan", main="candidates")
         sampled = pages | "Sample" >> costing(beam.ParDo(_SampleFn(), AsSingleton(planned.plan)), size, work=3)
         sampled = top("Samples", sampled, sources.MAX_SAMPLES, sources.SAMPLES_FIRST)
-        step = beam.Map(_readings, AsSingleton(sampled), known, self.earlier)
+        step = beam.Map(_readings, sampled, known, self.earlier)
         return holding("entities", as_tables(planned.candidates | "Readings" >> costing(step, size, work=2)))
 
 
@@ -97,8 +101,12 @@ class _SampleFn(beam.DoFn):
         yield self._sampler.sample(pages)
 
 
+def _read(path: str) -> pa.Table:
+    return read_entities(path).cast(SCHEMA)
+
+
 @no_annotations
-def _usage(names: pa.Table | None, lexicon: pa.Table, earlier: str | None) -> Usage:
+def _usage(lexicon: pa.Table, names: pa.Table | None, earlier: str | None) -> Usage:
     return Usage(names, lexicon, aliases_in(read_entities(earlier)) if earlier else None)
 
 

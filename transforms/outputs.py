@@ -6,6 +6,7 @@ from typing import Any
 
 import apache_beam as beam
 import pyarrow as pa
+import pyarrow.compute as pc
 from apache_beam.pvalue import AsDict
 from apache_beam.typehints import no_annotations
 
@@ -14,7 +15,8 @@ from monoseme.io.storage import kinds
 from monoseme.io.storage.publishing import Publication
 from monoseme.lexicon import builds
 from monoseme.lexicon.counting import earlier
-from monoseme.lexicon.stored import write_lexicon
+from monoseme.lexicon.entities.stored import write_entities
+from monoseme.lexicon.stored import ENTITIES_FILE_NAME, write_lexicon
 from monoseme.transforms.counters import SumCounters, counted, increment
 from monoseme.transforms.features import WriteFeatures
 from monoseme.transforms.lineage import Notes, upstream
@@ -28,9 +30,11 @@ DIGESTS_BYTES = 1 << 30  # Of text, for each file of its pages' digests.
 class WriteBuild(beam.PTransform):
     """Write a folder that `monoseme explain`, `classify`, `train` and `build --counts` can open.
 
-    The input is a dictionary of PCollections. It needs "features" from `JoinFeatures` and "lexicon" from
-    `ClassifyKeywords`. It may have "pages" from `DropDuplicatePages` and "known" from `ReadPageDigests`, with which a
-    later build counts no page again.
+    The input is a dictionary of PCollections:
+
+    - "features" from `JoinFeatures` and "lexicon" from `ClassifyKeywords`;
+    - "entities" from `FindEntities`, for `Tagger.link`;
+    - "pages" from `DropDuplicatePages` and "known" from `ReadPageDigests`, so that no later build counts a page again.
 
     Args:
         output: The folder where the build appears, whole or not at all, or a `Publication` that has begun there.
@@ -50,6 +54,8 @@ class WriteBuild(beam.PTransform):
             digests = {name: as_tables(part | f"Digests{name}" >> beam.Map(_digests)) for name, part in pages.items()}
             groups = digests | Shuffle("page", _text_behind(pages), DIGESTS_BYTES, ratio=0.01)
             written.append(counted(groups, "WriteDigests", beam.FlatMap(_write_digests, staging)))
+        if "entities" in parts:
+            written.append(counted(parts["entities"], "WriteEntities", beam.FlatMap(_write_entities, staging)))
         counters = AsDict(tuple(written) | SumCounters())
         added = AsDict(parts["pages"] | "SumNew" >> SumCounters()) if "pages" in parts else {}
         about = _described(self.about, upstream(*parts.values()))
@@ -86,6 +92,14 @@ def _write_digests(group: tuple[int, Iterable[bytes]], folder: str) -> Iterator[
     yield from increment({"pages.digested": len(pages)})
 
 
+@no_annotations
+def _write_entities(entities: pa.Table, folder: str) -> Iterator[Any]:
+    write_entities(entities, storage.join(folder, ENTITIES_FILE_NAME))
+    yield from increment(
+        {"entities": entities.num_rows - pc.equal(entities["type"], "word").combine_chunks().true_count}
+    )
+
+
 def _write_rest(
     lexicon: pa.Table,
     counters: Mapping[str, int],
@@ -94,7 +108,7 @@ def _write_rest(
     about: Mapping[str, Any],
 ) -> str:
     counters, options = dict(counters), about["options"]
-    sizes = {name: counters.pop(name, 0) for name in ("keywords", "newcomers")}
+    sizes = {name: counters.pop(name, 0) for name in ("keywords", "newcomers", "entities")}
     counters.pop("pages.digested", None)  # It is counted only so that this step waits for the digests.
     # An earlier build's good pages must not hide that the new ones are unreadable. A copy was at least readable.
     readable = added.get("documents.kept", 0) + added.get("documents.dropped.duplicate", 0)

@@ -39,7 +39,7 @@ class DropDuplicatePages(beam.PTransform):
         if notes(documents).holds != "documents":
             documents = documents | Tabulate(documents_of, self.noun, "text")
         size = size_of(documents)
-        sources = {"new": as_tables(documents | "Digest" >> beam.Map(with_page_keys), size)}
+        sources = {"new": as_tables(documents | "Digest" >> beam.Map(_digest), size)}
         if self.known is not None:
             sources["known"] = self.known
         groups = sources | Shuffle("page", partition_bytes=PARTITION_BYTES, ratio=0.65)
@@ -50,6 +50,11 @@ class DropDuplicatePages(beam.PTransform):
 def distinct(documents: beam.PCollection, noun: str = "documents") -> beam.PCollection:
     """Apply `DropDuplicatePages`, unless it was the last step."""
     return documents if notes(documents).holds == "pages" else documents | DropDuplicatePages(noun=noun)
+
+
+def _digest(documents: pa.Table) -> pa.Table:
+    """A wiki's links are as large as its text, and are read before this."""
+    return with_page_keys(documents.select([name for name in documents.column_names if name != "links"]))
 
 
 @no_annotations

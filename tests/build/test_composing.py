@@ -19,6 +19,8 @@ from monoseme.transforms import (
     ClassifyKeywords,
     CountKeywords,
     CountSearches,
+    DropDuplicatePages,
+    FindEntities,
     JoinFeatures,
     ReadCrawl,
     SumCounters,
@@ -56,10 +58,12 @@ def test_dictionaries_in_memory_give_what_the_command_does(example, tmp_path, ca
     with open(example / "queries.csv", newline="") as log:
         queries = list(csv.DictReader(log))
     with beam.Pipeline("FnApiRunner") as pipeline:
-        web = pipeline | "Pages" >> beam.Create(pages) | CountKeywords()
+        pages = pipeline | "Pages" >> beam.Create(pages) | DropDuplicatePages()
+        web = pages | CountKeywords()
         searches = pipeline | "Queries" >> beam.Create(queries) | WindowIntoSessions() | CountSearches()
         features = (searches, web) | JoinFeatures()
-        {"features": features, "lexicon": features | ClassifyKeywords()} | WriteBuild(str(tmp_path))
+        parts = {"pages": pages, "features": features, "lexicon": features | ClassifyKeywords()}
+        {**parts, "entities": parts | FindEntities()} | WriteBuild(str(tmp_path))
     assert contents(tmp_path) == contents(example / "build")
     assert Build.open(str(tmp_path)).totals.name_ser > 0  # Or searches would count for nothing.
     assert not caplog.text

@@ -12,7 +12,6 @@ from monoseme.lexicon.counting.features import Totals, assemble
 from monoseme.lexicon.counting.pages import distinct_pages
 from monoseme.lexicon.counting.relatives import WordProfiles, extensions_of, word_profiles
 from monoseme.lexicon.counting.survey import merge, survey
-from monoseme.lexicon.stored import Lexicon
 from monoseme.text.repeats import with_page_keys
 
 ROOT = Path(__file__).parents[2]
@@ -45,7 +44,12 @@ def count(texts, titles=None, workers=1, min_docs=2):
 
 
 def contents(folder):
-    """What must not depend on how a build was run: its rows, its lexicon and its counts."""
+    """What must not depend on how a build was run: its rows, its lexicon, its entities and its counts."""
     build = Build.open(str(folder))
     features = pa.concat_tables(build.features()).replace_schema_metadata()
-    return features, Lexicon.load(str(folder)).version, build.totals, build.manifest["counters"]
+    return (
+        features,
+        [build.read(name) for name in ("lexicon.parquet", "entities.parquet")],
+        build.totals,
+        build.manifest["counters"],
+    )

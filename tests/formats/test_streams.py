@@ -133,3 +133,9 @@ def test_loose_json_is_read_and_deep_nesting_is_counted():
 def test_zstd_with_a_long_window(saved):
     packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
     assert list(line_blocks(saved(packer.compress(b"one\n") + packer.flush()))) == [b"one\n"]
+
+
+def test_junk_after_a_large_gzip_file_costs_no_line(saved):
+    text, counters = b"".join(b"%d\n" % number for number in range(200_000)), Counter()
+    assert b"".join(line_blocks(saved(gzip.compress(text, 1) + b"junk"), counters)) == text
+    assert counters == {"cut_off_file": 1}

@@ -11,6 +11,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from isal import igzip, isal_zlib
+
 from monoseme.core.errors import InputError
 from monoseme.io import storage
 
@@ -26,7 +28,7 @@ MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
     rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
 )
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError)
+_DAMAGE = (EOFError, OSError, zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError)
 _LONG_WINDOWS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # As in Reddit's dumps.
 _DICTIONARY_FRAME = b"\x5d\x2a\x4d\x18"  # With which a .warc.zst file may begin.
 
@@ -53,7 +55,7 @@ def read_start(path: str, size: int, line_limit: int) -> tuple[bytes, bool, str 
         if (
             stored < size
             and codec in (None, "gzip")
-            and len(whole := gzip.decompress(start) if codec else start) < size
+            and len(whole := igzip.decompress(start) if codec else start) < size
         ):
             return whole, True, codec, stored
     start = b""
@@ -152,7 +154,25 @@ class _Decompressed(io.RawIOBase):
         file.seek(self._start)
         if codec == "zstd":
             return zstd.ZstdFile(file, options=_LONG_WINDOWS, zstd_dict=dictionary).read1
-        return {"gzip": gzip, "bzip2": bz2, "xz": lzma}[codec].open(file).read1 if codec else file.read
+        if codec == "gzip":
+            return self._gunzip(file)
+        return {"bzip2": bz2, "xz": lzma}[codec].open(file).read1 if codec else file.read
+
+    def _gunzip(self, file: Any) -> Callable[[int], bytes]:
+        """ISA-L is twice as fast as zlib, but drops the read that meets damage, so zlib goes over that part again."""
+        quick = igzip.open(file)
+
+        def read(size: int) -> bytes:
+            with suppress(*_DAMAGE):
+                return quick.read1(size)
+            file.check()
+            file.seek(self._start)
+            careful = gzip.GzipFile(fileobj=file, mode="rb")
+            self._read = careful.read1
+            careful.seek(self._given)
+            return careful.read1(size)
+
+        return read
 
     def close(self) -> None:
         self._stored.close()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 from monoseme.io.columns import Column, match, plain_name, require
 from monoseme.io.field_paths import at
 from monoseme.io.formats import HEAD_BYTES, Source
+from monoseme.io.json_text import BadJson, loads
 from monoseme.io.layouts import TableLayout
 from monoseme.io.lines import Span, set_aside
 from monoseme.io.tables.json_lines import KeyPath, json_columns, json_objects, object_columns
@@ -61,10 +63,14 @@ class Objects(TableLayout):
             yield pa.table({name: pc.coalesce(*map(values.get, choices)) for name, choices in self.keys.items()})
 
 
-def first_keys(source: Source) -> list[KeyPath]:
-    """The keys on the first line, if the source is a small file of several JSON Lines."""
-    line, _, rest = source.head.partition(b"\n") if source.is_whole and source.format == "jsonl" else (b"", b"", b"")
-    return list(_key_paths(json_objects(line, Counter()))) if rest or b"[{" not in line.replace(b" ", b"") else []
+def first_keys(source: Source) -> list:
+    """The keys on the first line, if the source is a small file of JSON Lines and not an object around a list."""
+    if source.is_whole and source.format == "jsonl":
+        with suppress(BadJson, AttributeError):
+            line = source.head[: source.head.find(b"\n") + 1]
+            keys = [(key, *value) if type(value) is dict else key for key, value in loads(line).items()]
+            return keys if len(line) < len(source.head) or b"[{" not in line.replace(b" ", b"") else []
+    return []
 
 
 def _fills(value: Any, wrapper: dict, columns: Sequence[Column]) -> bool:

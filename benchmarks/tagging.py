@@ -41,13 +41,19 @@ def flashtext(keywords):
     return lambda texts: [processor.extract_keywords(text, span_info=True) for text in texts]
 
 
-def rate(tag, texts):
-    seconds = []
+def rates(trials):
+    """Posts per CPU second for each `name: (tag, texts)`. They take turns, so that a busy machine slows all alike."""
+    best = dict.fromkeys(trials, 0)
     for _ in range(ROUNDS):
-        start = time.process_time()
-        tag(texts)
-        seconds.append(time.process_time() - start)
-    return len(texts) / min(seconds)
+        for name, (tag, texts) in trials.items():
+            start = time.process_time()
+            tag(texts)
+            best[name] = max(best[name], len(texts) / (time.process_time() - start))
+    return best
+
+
+def one_by_one(tagger):
+    return lambda texts: list(map(tagger.tag, texts))
 
 
 def main():
@@ -57,26 +63,29 @@ def main():
     everything = shipped.filter(shipped["unambiguous"])["keyword"].to_pylist()
     keywords = rng.sample(everything, KEYWORDS)
     tagger = Tagger.from_keywords(keywords)
-    rates = {
-        "`tag_batch`, a list of `str`": rate(tagger.tag_batch, texts),
-        "`tag_batch`, an Arrow array": rate(tagger.tag_batch, pa.array(texts)),
-        "`tag`, one post a call": rate(lambda texts: list(map(tagger.tag, texts)), texts[:50_000]),
-        "ahocorasick_rs": (peer := rate(aho_corasick(keywords), texts)),
-        "flashtext": rate(flashtext(keywords), texts[:50_000]),
-    }
-    rows = [(name, f"{speed:,.0f}", f"{speed / peer:.1f}") for name, speed in rates.items()]
+    speeds = rates(
+        {
+            "`tag_batch`, a list of `str`": (tagger.tag_batch, texts),
+            "`tag_batch`, an Arrow array": (tagger.tag_batch, pa.array(texts)),
+            "`tag`, one post a call": (one_by_one(tagger), texts),
+            "ahocorasick_rs": (aho_corasick(keywords), texts),
+            "flashtext": (flashtext(keywords), texts[:20_000]),
+        }
+    )
+    rows = [(name, f"{speed:,.0f}", f"{speed / speeds['ahocorasick_rs']:.1f}") for name, speed in speeds.items()]
     print_table([f"{KEYWORDS:,} keywords", "Posts per CPU second", "Times ahocorasick_rs"], rows)
 
     pairs = [f"{rng.choice(everything)} {rng.choice(everything)}" for _ in range(MANY_KEYWORDS - len(everything))]
     trials = {
-        "the shipped keywords": (everything, texts),
+        "the shipped lexicon": (everything, texts),
         f"{MANY_KEYWORDS:,} keywords": (everything + pairs, texts),
         "posts of 50 tweets": (keywords, [" ".join(texts[at : at + 50]) for at in range(0, len(texts), 50)]),
         "Cyrillic letters": [[text.translate(CYRILLIC) for text in some] for some in (keywords, texts)],
     }
     rows = []
     for name, (wanted, posts) in trials.items():
-        ours, peer = rate(Tagger.from_keywords(wanted).tag_batch, posts), rate(aho_corasick(wanted), posts)
+        tagger = Tagger.load() if wanted is everything else Tagger.from_keywords(wanted)
+        ours, peer = rates({"ours": (tagger.tag_batch, posts), "peer": (aho_corasick(wanted), posts)}).values()
         rows.append((name, f"{ours:,.0f}", f"{peer:,.0f}", f"{ours / peer:.1f}"))
     print_table(["With", "`tag_batch`", "ahocorasick_rs", "Times"], rows)
 

@@ -1,21 +1,28 @@
-"""Runs every kernel that tagging needs, once. Building the package does so, to ship their machine code."""
+"""Runs every kernel that tagging and linking need. Building the package does so, to ship their machine code."""
 
 import sys
+import tempfile
+from pathlib import Path
 
 from monoseme.core.kernel_cache import ship
 from monoseme.lexicon.stored import Lexicon
 from monoseme.tagging.tagger import Tagger
-from monoseme.text.keywords import unmatchable
 
 POST = "RT @user: Justin Bieber met Apple's boss in Paris #Netflix $KO"
+WATCHLIST = "name,aliases,description,confirm,exclude\nApple Inc.,Apple,A maker of phones,iPhone,pie\n"
 
 
 def warm_up() -> None:
-    unmatchable([POST])
-    for lexicon in (Lexicon.load(), Lexicon.of(["Nokia"]).allowing(["Apple"]).blocking(["Paris"])):
-        tagger = Tagger(lexicon)
-        tagger.tag(POST)
-        tagger.tag_batch([POST])
+    listed = Lexicon.of(["Nokia"]).allowing(["Apple"]).blocking(["Paris"])
+    with tempfile.TemporaryDirectory() as folder:
+        (watchlist := Path(folder, "watch.csv")).write_text(WATCHLIST)
+        for lexicon in (Lexicon.load(), listed):
+            for watch in (None, watchlist):
+                tagger = Tagger(lexicon, watch=watch)
+                tagger.tag(POST)
+                tagger.link(POST)
+                tagger.link_batch([POST])
+                tagger.tag_and_link([POST, ""])
 
 
 if __name__ == "__main__":

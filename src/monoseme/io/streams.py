@@ -28,7 +28,7 @@ MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
     rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
 )
-_DAMAGE = (EOFError, OSError, zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError)
+_DAMAGE: Any = (EOFError, OSError, zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError)
 _LONG_WINDOWS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # As in Reddit's dumps.
 _DICTIONARY_FRAME = b"\x5d\x2a\x4d\x18"  # With which a .warc.zst file may begin.
 

@@ -31,7 +31,7 @@ class DiscoverNames(beam.PTransform):
             | "Candidates" >> beam.FlatMap(_partitioned_mentions)
             | "Sample" >> beam.CombinePerKey(_AddMentions())
             | "Samples" >> beam.Values()
-            | "Evidence" >> beam.Map(_evidence, self._discovery.min_voices)
+            | "Evidence" >> beam.Map(_evidence, self._discovery.fewest_voices)
             | "Collect" >> beam.combiners.ToList()
             | "Judge" >> beam.Map(_judge, self._discovery)
         )

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monoseme.cli import main
+from monoseme.lexicon.entities.stored import SCHEMA, write_entities
 from monoseme.lexicon.stored import Lexicon, write_lexicon
 from monoseme.tagging.differences import Differences
 from monoseme.tagging.tagger import Tagger
@@ -65,6 +66,29 @@ def test_with_posts_the_greatest_effect_comes_first(paths, capsys):
     assert (summary["posts"], summary["changed_posts"]) == (8, 4)
 
 
+def test_entities_are_compared_by_name(tmp_path, capsys):
+    builds = {
+        "old": {"Oslo": "place", "Nokia": "place", "oslo": "word"},
+        "new": {"Nokia": "organization", "Bergen": "place"},
+    }
+    for build, types in builds.items():
+        write_lexicon(Lexicon.of(["oslo"]).table, str(tmp_path / build / "lexicon.parquet"), {})
+        things = [{"name": name, "type": kind, "fame": 9, "cues": [], "aliases": []} for name, kind in types.items()]
+        write_entities(pa.Table.from_pylist(things, SCHEMA), str(tmp_path / build / "entities.parquet"))
+    changes = diff(capsys, str(tmp_path / "old"), str(tmp_path / "new"))[1]
+    assert [(name, change["change"], change["new"]) for name, change in changes.items()] == [
+        ("Bergen", "entity gained", {"type": "place"}),
+        ("Nokia", "entity changed", {"type": "organization"}),
+        ("Oslo", "entity lost", {}),
+    ]
+
+
+def test_a_post_whose_entity_changes_counts_as_changed(paths, tmp_path, capsys):
+    (tmp_path / "posts.txt").write_text("a Nokia\n")
+    summary, changes = diff(capsys, *paths[:2], "--input", paths[2])
+    assert (summary["changed_posts"], changes["Nokia Oyj"]["posts_gained"], changes["Nokia"]["posts_lost"]) == (1, 1, 1)
+
+
 def test_a_layer_changes_only_what_it_can_overrule(paths, capsys):
     assert "georgia" not in diff(capsys, *paths[:2], "--layer")[1]
 
@@ -109,7 +133,7 @@ def test_effects_agree_with_tagging_each_post(old, new, batches):
             before, after = ({tag.keyword for tag in tagger.tag(text)} for tagger in taggers)
             gained.update(after - before)
             lost.update(before - after)
-    changes = list(differences.keywords())
+    changes = [change for change in differences.changes() if "keyword" in change]
     assert {change["keyword"] for change in changes if change["change"] != "overlapped"} == old ^ new
     for field, expected in (("posts_gained", gained), ("posts_lost", lost)):
         assert {change["keyword"]: change[field] for change in changes if change.get(field)} == expected

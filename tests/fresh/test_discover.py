@@ -63,6 +63,11 @@ def test_copies_one_account_or_a_few_friends_make_no_name(lexicon, chatter):
     assert not found(lexicon, copies, [f"bot{i}" for i in range(40)])
 
 
+def test_a_name_that_can_be_no_persons_needs_fewer_voices(lexicon, chatter):
+    assert list(found(lexicon, chatter("NovaKite", 4))) == ["novakite"]
+    assert not found(lexicon, chatter("NovaKite", 4), min_voices=10)
+
+
 def test_a_brand_that_is_only_in_listings_makes_no_name(lexicon, chatter):
     assert not found(lexicon, [f"GorvaHome {text.title()}" for text in chatter("", 40)])
 

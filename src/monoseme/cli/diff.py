@@ -20,6 +20,10 @@ from monoseme.tagging.differences import Change, Differences
 TOP = 20
 MOST_EXPLAINED = 1000  # Asking a build's classifier takes a pass over its features.
 TOO_MUCH_CHANGED = 1
+SIDE_EFFECTS = {
+    "overlapped": "Its verdict is the same, but that of a name which overlaps it is not.",
+    "relinked": "The keywords, aliases or contexts that lead to it differ.",
+}
 
 _LOG = logging.getLogger(__name__)
 
@@ -64,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
             raise InputError("--input has no post to tag; --language any keeps all languages")
 
     top = TOP if args.top is None and not args.json else args.top
-    changes = islice(differences.keywords(), top)
+    changes = islice(differences.changes(), top)
     explained = list(islice(changes, MOST_EXPLAINED))
     for side, path in (("old", args.old), ("new", args.new)):
         _explain(explained, side, path)
@@ -115,15 +119,17 @@ def _print_text(differences: Differences, parts: Iterable[Iterable[Change]]) -> 
         f"Keywords: {n['gained']:,} gained, {n['lost']:,} lost, {n['changed']:,} with another entity. "
         f"Shields: {n['shield gained']:,} gained, {n['shield lost']:,} lost."
     )
+    if n["entity gained"] or n["entity lost"] or n["entity changed"]:
+        print(f"Entities: {n['entity gained']:,} gained, {n['entity lost']:,} lost, {n['entity changed']:,} changed.")
     if differences.posts:
         print(
             f"Posts: {differences.changed_posts:,} of {differences.posts:,} change ({differences.changed_share:.2%})."
         )
     for part in parts:
         for change in part:
-            print(f"\n{change['change']}: {change['keyword']!r}{_effect(change)}")
-            if change["change"] == "overlapped":
-                print("  Its verdict is the same, but that of a name which overlaps it is not.")
+            print(f"\n{change['change']}: {change.get('keyword', change.get('entity'))!r}{_effect(change)}")
+            if change["change"] in SIDE_EFFECTS:
+                print(f"  {SIDE_EFFECTS[change['change']]}")
             else:
                 print(*(f"  {side}: {_verdict(change[side])}" for side in ("old", "new")), sep="\n")
 
@@ -137,4 +143,4 @@ def _effect(change: Change) -> str:
 def _verdict(side: dict[str, Any]) -> str:
     forms = {"verdict": "{}", "score": "score {:.2f}", "docs": "{:,} documents", "entity": "means {!r}", "type": "{}"}
     facts = ", ".join(form.format(side[name]) for name, form in (forms | {"wikidata": "{}"}).items() if name in side)
-    return f"{facts} ({side['reason']})" if "reason" in side else facts
+    return f"{facts} ({side['reason']})" if "reason" in side else facts or "absent"

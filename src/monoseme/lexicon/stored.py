@@ -212,13 +212,13 @@ def _parse(content: bytes, path: str, with_rejected: bool) -> tuple[Layer, str]:
 
 def _read_lists(paths: Paths) -> list[str]:
     """The entries of allow or block lists, which may be empty until they are needed."""
-    return [entry for file in as_paths(paths) if storage.read_bytes(file).strip() for entry in _read_list(file)]
+    return [entry for file in as_paths(paths) for entry in _read_list(file, may_be_empty=True)]
 
 
-def _read_list(path: str) -> list[str]:
+def _read_list(path: str, may_be_empty: bool = False) -> list[str]:
     from monoseme.io.keyword_lists import read_keywords  # Slow to import, and seldom needed.
 
-    if never := unmatchable(entries := read_keywords(path)):
+    if never := unmatchable(entries := read_keywords(path, may_be_empty)):
         _LOG.warning("%s has %d entries that hold no word and can never match, such as %r", path, len(never), never[0])
     return entries
 

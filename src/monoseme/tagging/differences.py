@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from heapq import merge
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,13 +13,16 @@ import pyarrow.compute as pc
 
 from monoseme.core.arrays import Strings, as_texts, floats, to_arrow, to_numpy
 from monoseme.core.key_table import ABSENT, KeyTable
+from monoseme.lexicon.entities.stored import read_entities
 from monoseme.lexicon.layers import THING
 from monoseme.lexicon.stored import Lexicon, completed
 from monoseme.tagging.tagger import Tagger
+from monoseme.tagging.voices import hash_texts
 from monoseme.text.keywords import spelling_keys
 
 Change = dict[str, Any]
 BATCH = 10_000
+THINGS = pa.schema([("name", pa.string()), ("type", pa.string()), ("wikidata", pa.string()), ("fame", pa.int32())])
 
 
 class Verdict(IntEnum):
@@ -44,6 +49,13 @@ class Side:
         rows = self._rows[numbers]
         return self._table.take(to_arrow(rows, rows != ABSENT))
 
+    def things(self) -> pa.Table:
+        """The name, type, Wikidata id and fame of each entity. Of those with one name, the highest layer's counts."""
+        tables = map(read_entities, self.lexicon.entity_files, self.lexicon.entity_contents)
+        things = pa.concat_tables([THINGS.empty_table(), *(t.select(THINGS.names).cast(THINGS) for t in tables)][::-1])
+        things = things.filter(pc.not_equal(things["type"], "word"))
+        return things.take(to_arrow(np.unique(hash_texts(as_texts(things["name"])), return_index=True)[1]))
+
     def tagger(self) -> Tagger:
         return Tagger(self.lexicon.without_rejected(), self._min_score)
 
@@ -63,7 +75,7 @@ class Differences:
             side.align(len(self._keys))
         self._kinds = self._classify()
         self._effects = np.zeros((2, len(self._keys)), np.int64)  # The posts that lose each keyword, and that gain it.
-        self._entity_effects: tuple[Counter[str], Counter[str]] = Counter(), Counter()
+        self._entities = _EntityDifferences(self.old.things(), self.new.things())
         self._taggers: list[Tagger] = []
         self.posts = self.changed_posts = 0
 
@@ -72,14 +84,18 @@ class Differences:
         self._taggers = self._taggers or [side.tagger() for side in self._sides]
         column = as_texts(texts).to_arrow()
         changed = np.zeros(len(column), np.bool_)
-        for effects, (posts, keywords) in zip(self._effects, _unshared(self._found(column, "keyword")), strict=True):
+        tags, links = zip(*(tagger.tag_and_link(column) for tagger in self._taggers), strict=True)
+        for effects, (posts, keywords) in zip(self._effects, _unshared(tags, "keyword"), strict=True):
             np.add.at(effects, self._keys.find(spelling_keys(keywords)), 1)
+            changed[posts] = True
+        for counts, (posts, names) in zip(self._entities.effects, _unshared(links, "name"), strict=True):
+            counts.update(names.to_pylist())
             changed[posts] = True
         self.posts += len(column)
         self.changed_posts += int(changed.sum())
 
     def summary(self) -> dict[str, int]:
-        return {kind: int(rows.sum()) for kind, rows in self._kinds.items()}
+        return {kind: int(rows.sum()) for kind, rows in (self._kinds | self._entities.kinds).items()}
 
     @property
     def changed_share(self) -> float:
@@ -89,8 +105,14 @@ class Differences:
         changes = sum(self.summary()[kind] for kind in ("gained", "lost", "changed"))
         return changes / max(int(np.sum(self.old.verdicts == Verdict.TAGGED)), 1)
 
-    def keywords(self) -> Iterator[Change]:
-        """Those that touch most posts come first, then those that most documents have."""
+    def changes(self) -> Iterator[Change]:
+        """Those that touch most posts come first. Then come keywords by their documents, and entities by their fame."""
+        for change in merge(
+            self._keywords(), self._entities.changes(), key=lambda c: -c["posts_gained"] - c["posts_lost"]
+        ):
+            yield change if self.posts else {name: value for name, value in change.items() if "posts" not in name}
+
+    def _keywords(self) -> Iterator[Change]:
         effects = self._effects.sum(axis=0)
         kinds = {**self._kinds, "overlapped": effects > 0}
         numbers = np.flatnonzero(np.any(list(kinds.values()), axis=0))
@@ -102,8 +124,8 @@ class Differences:
             olds, news = (_described(side, numbers[some]) for side in self._sides)
             for number, name, old, new in zip(numbers[some], names[some], olds, news, strict=True):
                 lost, gained = self._effects[:, number].tolist()
-                keyword, _ = new.pop("keyword", None) or old["keyword"], old.pop("keyword", None)
-                effect = {"posts_gained": gained, "posts_lost": lost} if self.posts else {}
+                keyword = next(filter(None, [side.pop("keyword", None) for side in (new, old)]), "")
+                effect = {"posts_gained": gained, "posts_lost": lost}
                 yield {"keyword": keyword, "change": list(kinds)[name], **effect, "old": old, "new": new}
 
     def _classify(self) -> dict[str, np.ndarray]:
@@ -112,7 +134,7 @@ class Differences:
         kept, changed = np.flatnonzero(was & now), np.zeros_like(was)
         old, new = (side.take(kept) for side in self._sides)
         for name in THING:
-            changed[kept] |= to_numpy(pc.not_equal(old[name].fill_null(""), new[name].fill_null("")))
+            changed[kept] |= _differs(old[name], new[name])
         return {
             "gained": now & ~was,
             "lost": was & ~now,
@@ -121,19 +143,46 @@ class Differences:
             "shield lost": shielded & ~shields & ~now,
         }
 
-    def _found(self, texts: pa.Array, field: str) -> list[tuple[np.ndarray, pa.Array, np.ndarray]]:
-        found = []
-        for tagger in self._taggers:
-            lists = tagger.tag_batch(texts)
-            names = lists.flatten().field(field)
-            found.append((to_numpy(pc.list_parent_indices(lists)), names, spelling_keys(names)))
-        return found
+
+class _EntityDifferences:
+    """`effects` has the posts that lose each entity, and those that gain it."""
+
+    def __init__(self, old: pa.Table, new: pa.Table) -> None:
+        self._both = old.join(new, "name", join_type="full outer", left_suffix="_old", right_suffix="_new")
+        was, now = (to_numpy(self._both[f"type_{side}"].is_valid()) for side in ("old", "new"))
+        differs = [_differs(self._both[f"{name}_old"], self._both[f"{name}_new"]) for name in ("type", "wikidata")]
+        changed = was & now & np.any(differs, axis=0)
+        self.kinds = {"entity gained": now & ~was, "entity lost": was & ~now, "entity changed": changed}
+        self.effects: tuple[Counter[str], Counter[str]] = Counter(), Counter()
+
+    def changes(self) -> Iterator[Change]:
+        lost, gained = self.effects
+        totals = lost + gained
+        effects = pa.table([pa.array(totals, pa.string()), pa.array(totals.values(), pa.int64())], ["name", "effect"])
+        kinds = to_arrow(np.select(list(self.kinds.values()), range(len(self.kinds)), ABSENT))
+        table = self._both.append_column("kind", kinds).join(effects, "name", join_type="full outer")
+        table = table.filter((pc.field("kind") != ABSENT) | pc.field("effect").is_valid())
+        table = table.append_column("fame", pc.coalesce(table["fame_new"], table["fame_old"]))
+        table = table.sort_by([("effect", "descending"), ("fame", "descending"), ("name", "ascending")])
+        for row in chain.from_iterable(batch.to_pylist() for batch in table.to_batches(BATCH)):
+            name, kind = row["name"], dict(enumerate(self.kinds)).get(row["kind"], "relinked")
+            sides = {
+                side: {fact: value for fact in ("type", "wikidata") if (value := row[f"{fact}_{side}"])}
+                for side in ("old", "new")
+            }
+            yield {"entity": name, "change": kind, "posts_gained": gained[name], "posts_lost": lost[name], **sides}
 
 
-def _unshared(found: Sequence[tuple[np.ndarray, pa.Array, np.ndarray]]) -> Iterator[tuple[np.ndarray, pa.Array]]:
-    """Take each side's posts, names and their keys. Give the distinct posts and names that the other side lacks."""
-    pairs = [keys + posts.astype(np.uint64) for posts, _, keys in found]
-    for (posts, names, _), own, others in zip(found, pairs, pairs[::-1], strict=True):
+def _differs(old: pa.ChunkedArray, new: pa.ChunkedArray) -> np.ndarray:
+    return to_numpy(pc.not_equal(old.fill_null(""), new.fill_null("")))
+
+
+def _unshared(sides: Sequence[pa.ListArray], field: str) -> Iterator[tuple[np.ndarray, pa.Array]]:
+    """For each side, the distinct pairs of a post and a name that the other side lacks."""
+    found = [(to_numpy(pc.list_parent_indices(lists)), lists.flatten().field(field)) for lists in sides]
+    key = spelling_keys if field == "keyword" else lambda names: hash_texts(as_texts(names))
+    pairs = [key(names) + posts.astype(np.uint64) for posts, names in found]
+    for (posts, names), own, others in zip(found, pairs, pairs[::-1], strict=True):
         distinct, rows = np.unique(own, return_index=True)
         rows = rows[~np.isin(distinct, others)]
         yield posts[rows], names.take(to_arrow(rows))

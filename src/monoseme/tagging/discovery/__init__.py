@@ -23,6 +23,7 @@ from monoseme.tagging.mentions import MOST_POSTS, Mentions, Voices, sample
 from monoseme.tagging.reloading import Reloading
 
 LEAST_VOICES = 3  # The least that a user may ask for: the model has seen nothing rarer, and two friends are no public.
+IMPERSONAL_SHARE = 0.6
 DIGEST_ROWS = 5000
 DIGEST_MARGIN = 2  # A digest has up to this many times the posts that a name needs.
 MOST_RECORDS = 1000  # In one window's record, so that any topic takes it.
@@ -63,13 +64,18 @@ class Discovery:
         lexicons = [path for path in as_paths(self.lexicon) if not is_shipped(path)]
         return [*lexicons, *as_paths(self.allow), *as_paths(self.block)]
 
+    @property
+    def fewest_voices(self) -> int:
+        """What a name needs if it cannot be a private person's, and the model is sure of it."""
+        return max(LEAST_VOICES, round(IMPERSONAL_SHARE * self.min_voices))
+
     @staticmethod
     def gather(texts: Strings, authors: Strings) -> Mentions:
         return Mentions(candidates(texts, authors))
 
     def judge(self, found: pa.Table | None) -> pa.Table:
         """The layer for a table of `evidence`."""
-        return new_names(found, self._known.current(), self.min_score)
+        return new_names(found, self._known.current(), self.min_voices, self.min_score)
 
     def digest(self, mentions: Mentions) -> Mentions:
         """What a stream remembers of a window: some mentions of the unknown candidates most used as names."""
@@ -90,7 +96,7 @@ class Discovery:
         """The layer for some posts, such as the digests of a window and of its history."""
         parts = [mentions.rows for mentions in samples if mentions.rows]
         rows = sample(pa.concat_tables(parts), MOST_POSTS, sum(map(len, parts))) if parts else None
-        return self.judge(evidence(rows, self.min_voices))
+        return self.judge(evidence(rows, self.fewest_voices))
 
     @staticmethod
     def records(layer: pa.Table) -> list[dict[str, Any]]:

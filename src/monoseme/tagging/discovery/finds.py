@@ -4,11 +4,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from monoseme.core.arrays import to_arrow
+from monoseme.core.arrays import to_arrow, to_numpy
 from monoseme.io.storage.kinds import FileKind
 from monoseme.lexicon.layers import THING
 from monoseme.lexicon.stored import COLUMNS
-from monoseme.tagging.discovery.judging import LEAST_FULL_NAME_SHARE, is_plausible, scores
+from monoseme.tagging.discovery.judging import LEAST_FULL_NAME_SHARE, is_impersonal, is_plausible, scores
 from monoseme.tagging.discovery.known import Known
 
 # Shares of a name's voices: those that write it as a whole name inside a sentence, in small letters, and as a hashtag.
@@ -20,17 +20,21 @@ LAYER = pa.schema(
         *((f"{share}_share", pa.float64()) for share in SHARES),
     ]
 )
+SURE = 0.7  # The score from which a name that can be no private person's needs fewer voices.
 KIND = FileKind("discovered names", columns=("keyword", "distinct_posts"))
 
 
-def new_names(evidence: pa.Table | None, known: Known, least_score: float) -> pa.Table:
+def new_names(evidence: pa.Table | None, known: Known, least_voices: int, least_score: float) -> pa.Table:
     """A row for each spelling, the names with most voices first. The spellings of one thing share its `entity`."""
     if evidence:
         evidence = evidence.filter(to_arrow(is_plausible(evidence) & ~known.has_judged(evidence["name"])))
     if not evidence:
         return LAYER.empty_table()
     likelihoods = scores(evidence, known).round(3)
-    found = evidence.append_column("score", to_arrow(likelihoods)).filter(to_arrow(likelihoods >= least_score))
+    enough = (to_numpy(evidence["sampled_voices"]) >= least_voices) | (is_impersonal(evidence) & (likelihoods >= SURE))
+    found = evidence.append_column("score", to_arrow(likelihoods)).filter(
+        to_arrow(enough & (likelihoods >= least_score))
+    )
     names = {_keyword(name): " ".join(name.split()) for name in found["name"].to_pylist()}
     rows = [row for find in found.to_pylist() for row in _rows(find, names, known)]
     return pa.Table.from_pylist(rows, LAYER).sort_by([("docs", "descending"), ("keyword", "ascending")])

@@ -39,6 +39,12 @@ def is_plausible(evidence: pa.Table) -> np.ndarray:
     return (small <= MOST_SMALL) & used & (np.maximum(follows, leads) <= MOST_INSIDE)
 
 
+def is_impersonal(evidence: pa.Table) -> np.ndarray:
+    """Whether a candidate has a digit, or is one word that never ends a longer name."""
+    lone = (np.diff(tokenize(evidence["name"]).offsets) == 1) & (to_numpy(evidence["follows"]) == 0)
+    return lone | to_numpy(pc.match_substring_regex(evidence["name"], SHAPES["has_digit"]))
+
+
 def inputs(evidence: pa.Table, known: Known, new_names: Strings) -> dict[str, np.ndarray]:
     """What the model sees: the feed's evidence, the name's shape, its words' past, and its kin among other names."""
     found = {field.name: to_numpy(evidence[field.name]) for field in evidence.schema if field.type == pa.float32()}

@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 
 from monoseme.core.errors import InputError
 from monoseme.pipelines.launch import launch, local, messages
-from monoseme.pipelines.launch.local import buffers, resources, runner
+from monoseme.pipelines.launch.local import buffers, engine, resources, runner
 from monoseme.pipelines.launch.local.resources import Resources
 from monoseme.transforms.costs import costing
 
@@ -95,6 +95,14 @@ def test_what_beam_offers_a_batch_job_works(mode, tmp_path, caplog):
     counters = result.metrics().query(beam.metrics.MetricsFilter().with_name("words"))["counters"]
     assert [counter.committed for counter in counters] == [3]
     assert sorted(caplog.messages) == ["a", "b"]
+
+
+def test_a_stage_runs_after_those_that_make_its_side_inputs():
+    def stage(name, source, side_inputs=()):
+        return engine.Stage(name, source, frozenset(side_inputs), {"write": name.encode()}, {}, {})
+
+    stages = [stage("z", b"a", [b"c"]), stage("c", b"b"), stage("b", b"a"), stage("a", engine.IMPULSE)]
+    assert [each.name for each in runner._in_order(stages)] == ["a", "b", "c", "z"]
 
 
 def test_a_graph_with_state_is_left_to_beams_engine():

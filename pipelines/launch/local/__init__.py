@@ -23,7 +23,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def pipeline(flags: Sequence[str], processes: bool = False) -> beam.Pipeline:
+def pipeline(flags: Sequence[str]) -> beam.Pipeline:
     """Beside Beam's flags, a batch job takes `--memory SIZE` and `--scratch-dir DIR`.
 
     Each worker is a thread, which suits kernels that release the GIL, but for steps whose `Cost` says otherwise.
@@ -38,7 +38,7 @@ def pipeline(flags: Sequence[str], processes: bool = False) -> beam.Pipeline:
             _log.warning("--direct_running_mode=multi_processing has no effect on a local stream")
         return beam.Pipeline(_runner(None), strict_options(["--direct_num_workers=1", *flags, _NO_PORTS]))
     asked = parse(["--direct_num_workers=0", *flags]).direct_num_workers
-    processes = processes or given.direct_running_mode == "multi_processing"
+    processes = given.direct_running_mode == "multi_processing"
     resources = Resources.of(own.memory and parse_size(own.memory), own.scratch_dir, asked, cores(), processes)
     options = [*flags, f"--direct_num_workers={resources.threads}", _NO_PORTS]
     return beam.Pipeline(_runner(resources), _with_views_kept(strict_options(options)))

@@ -28,6 +28,7 @@ from apache_beam.utils.windowed_value import PaneInfo, PaneInfoTiming
 
 from monoseme.pipelines.launch.local.buffers import Group
 from monoseme.transforms.costs import Cost
+from monoseme.transforms.counters import COUNTERS
 
 IMPULSE, IMPULSE_ELEMENT = translations.IMPULSE_BUFFER, ENCODED_IMPULSE_VALUE
 FLUSH_BYTES = 1 << 20
@@ -79,7 +80,7 @@ def metrics_kept_small() -> Iterator[None]:
 
 
 class Graph:
-    """A graph's stages, in an order in which they can run."""
+    """A graph's fused stages."""
 
     def __init__(self, context: translations.TransformContext, stages: list[translations.Stage]) -> None:
         self._workers = worker_handlers.WorkerHandlerManager(
@@ -133,7 +134,8 @@ class Graph:
         steps = {
             step.unique_name: Cost.read(step.annotations) for step in stage.transforms if step.spec.urn not in passive
         }
-        disk = {pcoll: Cost.read(step.annotations).disk for step in stage.transforms for pcoll in step.outputs.values()}
+        made = ((step, tag, pcoll) for step in stage.transforms for tag, pcoll in step.outputs.items())
+        disk = {pcoll: Cost.read(step.annotations).disk * (tag != COUNTERS) for step, tag, pcoll in made}
         expected = {step.unique_name: sum(disk[pcoll] for pcoll in step.inputs.values()) for step in writes}
         side_inputs = frozenset(buffer for buffer, _ in self._uses(steps).values())
         return Stage(stage.name, source, side_inputs, outputs, expected, steps)

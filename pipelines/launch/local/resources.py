@@ -1,12 +1,14 @@
 """What a local job may use of this machine: memory, cores and disk."""
 
 import ctypes
+import gc
 import os
 import re
 import resource
 import shutil
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,8 +66,21 @@ def default_scratch() -> str:
     return _ON_DISK if _is_in_memory(folder) and os.access(_ON_DISK, os.W_OK) and "TMPDIR" not in os.environ else folder
 
 
+@contextmanager
+def quick_collections() -> Iterator[None]:
+    """Keep the collector off the objects that exist already, so that `release_memory` takes next to no time."""
+    were_frozen = gc.get_freeze_count()
+    gc.freeze()
+    try:
+        yield
+    finally:
+        if not were_frozen:
+            gc.unfreeze()
+
+
 def release_memory() -> None:
     """Hand back what the allocators keep for reuse. One stage's leftovers would add to the next one's peak."""
+    gc.collect()  # A stage's steps refer to one another, and hold its side inputs.
     pa.default_memory_pool().release_unused()
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)

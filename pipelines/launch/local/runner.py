@@ -3,9 +3,12 @@
 import os
 import tempfile
 import threading
+import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from graphlib import TopologicalSorter
 from typing import Any
 
 import apache_beam as beam
@@ -18,11 +21,11 @@ from monoseme.pipelines.launch.local.buffers import Batch, GroupBuffer, ListBuff
 from monoseme.pipelines.launch.local.engine import Graph, Host, Stage
 from monoseme.pipelines.launch.local.processes import WorkerProcess
 from monoseme.pipelines.launch.local.progress import Progress
-from monoseme.pipelines.launch.local.resources import Resources, release_memory
+from monoseme.pipelines.launch.local.resources import Resources, quick_collections, release_memory
 
 Buffer = ListBuffer | GroupBuffer
 Worker = Callable[[bytes, Host], list[bytes]]
-_RELEASE_BYTES = 16 << 20  # After a stage that read less, there is little to hand back.
+_RELEASE_SECONDS = 0.2  # After a shorter stage, there is little memory to hand back.
 
 
 class LocalRunner(FnApiRunner):
@@ -45,7 +48,7 @@ class LocalRunner(FnApiRunner):
             with engine.metrics_kept_small():
                 return super().run_stages(stage_context, stages)
         graph = Graph(stage_context, stages)
-        with ExitStack() as stack:
+        with quick_collections(), ExitStack() as stack:
             job = _Job(graph, self.resources, stack)
             self.resources.check_disk(peak_disk(job.stages))
             self._progress = job.progress
@@ -83,7 +86,7 @@ class _Job:
         self._codecs = {
             name: graph.group_codec(stage, step) for stage in graph.stages for step, name in stage.outputs.items()
         }
-        self.stages = _without_copying(graph.stages)
+        self.stages = _in_order(_without_copying(graph.stages))
         self.progress = Progress(self.stages)
 
     def run(self) -> None:
@@ -91,13 +94,14 @@ class _Job:
         for number, stage in enumerate(self.stages):
             source, later = self._buffer(stage.source), self.stages[number + 1 :]
             self.progress.reach(number, 0)
+            started = time.monotonic()
             if source.file.size:
                 self._run_stage(number, stage, source)
             for name in self._buffers.keys() - {name for other in later for name in (other.source, *other.side_inputs)}:
                 self._buffers.pop(name).file.close()
             while self._processes and not any(map(self._holds_gil, later)):
                 self._processes.pop().close()
-            if source.file.size > _RELEASE_BYTES:
+            if time.monotonic() - started > _RELEASE_SECONDS:
                 release_memory()
 
     def _run_stage(self, number: int, stage: Stage, source: Buffer) -> None:
@@ -147,6 +151,25 @@ def _without_copying(stages: list[Stage]) -> list[Stage]:
 
     kept = (stage for stage in stages if stage.source not in moves)
     return [replace(stage, outputs={step: target(name) for step, name in stage.outputs.items()}) for stage in kept]
+
+
+def _in_order(stages: list[Stage]) -> list[Stage]:
+    """Each stage after all that write what it reads. Beam's own order does not always wait for side inputs."""
+    writers = defaultdict(list)
+    for number, stage in enumerate(stages):
+        for name in stage.outputs.values():
+            writers[name].append(number)
+    needs = {
+        number: [writer for name in (stage.source, *stage.side_inputs) for writer in writers[name]]
+        for number, stage in enumerate(stages)
+    }
+    sorter, ready, order = TopologicalSorter(needs), [], []
+    sorter.prepare()
+    while sorter.is_active():  # The newest first, so that a buffer is read, and freed, soon after it is written.
+        ready += sorted(sorter.get_ready(), key=lambda number: stages[number].name)
+        order.append(number := ready.pop())
+        sorter.done(number)
+    return [stages[number] for number in order]
 
 
 class _Stopped(Exception):

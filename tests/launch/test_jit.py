@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from monoseme.core import jit, numba_internals
+from monoseme.core.kernel_cache import PACKAGE
 
 ROOT = Path(__file__).parents[2]
 FILES = {
@@ -102,3 +103,14 @@ def test_the_package_asks_for_a_tested_numba():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
     for requirements in (project["project"]["dependencies"], project["build-system"]["requires"]):
         assert f"numba>=0.{first},<0.{last + 1}" in requirements
+
+
+@pytest.mark.skipif(PACKAGE.parent.name == "src", reason="an editable install's kernels go stale as it is edited")
+def test_the_installed_wheel_tags_and_links_without_compiling(monoseme, tmp_path):
+    (tmp_path / "names.txt").write_text("Zorblat\n")
+    (tmp_path / "watch.csv").write_text("name,description\nShell,An oil company\n")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA")}
+    environment["NUMBA_CACHE_DIR"] = str(tmp_path / "kernels")
+    for options in ([], ["--lexicon", "names.txt"], ["--allow", "names.txt", "--watch", "watch.csv"]):
+        monoseme("tag", *options, "Zorblat, Shell and #Netflix", cwd=tmp_path, env=environment)
+    assert not list(tmp_path.rglob("*.kernel"))

@@ -104,3 +104,21 @@ def test_a_lexicon_keeps_its_support_and_its_common_rejects(example):
     features = stored_features(example / "build")
     assert (rows["river"]["rejected"], rows["nokia"]["rejected"]) == (True, False)
     assert all(row["docs"] == features[keyword]["docs"] for keyword, row in rows.items())
+
+
+def test_a_listed_name_with_a_sign_is_not_the_plain_word(example, tmp_path, capsys):
+    (tmp_path / "allow").write_text("River+\n")
+    (tmp_path / "block").write_text("$NOKIA\n")
+    lists = ["--allow", str(tmp_path / "allow"), "--block", str(tmp_path / "block")]
+    assert main(["classify", str(example / "build"), *lists, "--output", str(tmp_path / "out.parquet")]) == 0
+    assert accepted(tmp_path / "out.parquet") == accepted(example / "build") | {"river+"}
+    assert main(["explain", "River+", str(example / "build"), *lists]) == 0
+    assert capsys.readouterr().out.startswith("river+: unambiguous, score 1.00\nIt is on the allow list.")
+
+
+def test_explain_gives_the_readings_of_a_name_in_a_post(capsys):
+    assert main(["explain", "apple", "--post", "Apple's new iPhone is out"]) == 0
+    said = capsys.readouterr().out
+    assert said.startswith("apple: ambiguous")
+    assert "Readings" in said
+    assert '"Apple" means Apple Inc.' in said

@@ -77,7 +77,8 @@ function startKeywords(data, fold) {
     if (typed) {
       folded ??= data.keyword.map(fold);
       const query = fold(typed);
-      const exact = query ? folded.indexOf(query) : -1;
+      const asTyped = data.keyword.indexOf(typed.toLowerCase()); // Disney+ may stand beside Disney.
+      const exact = asTyped >= 0 || !query ? asTyped : folded.indexOf(query);
       const others = query ? matches.filter((row) => row !== exact && folded[row].includes(query)) : [];
       matches = exact >= 0 && passes(exact) ? [exact].concat(others) : others;
       byId("answer").textContent = answer(data, typed, exact, !passes(exact));

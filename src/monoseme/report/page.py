@@ -18,12 +18,13 @@ from monoseme.io import storage
 from monoseme.lexicon.builds import Build
 from monoseme.lexicon.classifiers.policy import Policy
 from monoseme.lexicon.classifiers.trained import Trained
+from monoseme.lexicon.entities.stored import read_entities
 from monoseme.lexicon.explaining import StoredVerdicts
 from monoseme.lexicon.stored import Lexicon, completed
 from monoseme.report import figures
 from monoseme.report.metrics import metrics
 from monoseme.report.reasons import glossary
-from monoseme.report.rows import keyword_columns, senses_by_row, special_folds
+from monoseme.report.rows import entity_columns, keyword_columns, senses_by_row, special_folds
 from monoseme.report.survey import survey
 from monoseme.senses.audit.store import read_audit
 from monoseme.tagging.evaluation import GoldPost, confusion, evaluate
@@ -60,7 +61,7 @@ def render(
     said = stored.explain(shown, policy, build.totals)
     keywords = keyword_columns(shown, said, metrics(build.totals), completed(lexicon.table))
     senses = senses_by_row(shown, read_audit(audit, shown["keyword"].to_pylist())) if audit else {}
-    entities = None
+    entities = entity_columns(read_entities(lexicon.entity_files[0])) if lexicon.entity_files else None
     accepted = lexicon.table["unambiguous"].combine_chunks().true_count
     whole = {"accepted": int(keywords["accepted"].sum()) >= accepted, "all": len(shown) >= build.manifest["keywords"]}
     data = {**keywords, "senses": senses, "entities": entities, "folds": special_folds(), "whole": whole}

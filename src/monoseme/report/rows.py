@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from monoseme.core.arrays import floats, to_arrow, to_numpy
+from monoseme.lexicon.classifiers.policy import spelled_as
 from monoseme.lexicon.explaining import Explanations
 from monoseme.report.metrics import Metric
 from monoseme.text import alphabet
-from monoseme.text.tokenizer import keyword_keys, listed
+from monoseme.text.tokenizer import keyword_keys
 
 SENSES_SHOWN, EXAMPLE_REACH = 8, 70  # The reach is in characters, on either side of the keyword.
 MAX_BRIEF_ROWS, MAX_ENTITIES, ALIASES_SHOWN = 1_000_000, 50_000, 12
@@ -20,7 +21,9 @@ LETTERS = (range(0xA0, 0x530), range(0x1E00, 0x2000))  # Latin, Greek and Cyrill
 
 def keyword_columns(rows: pa.Table, said: Explanations, metrics: list[Metric], lexicon: pa.Table) -> dict[str, Any]:
     """Keywords with their features come first. The lexicon's other keywords follow in brief, with no metrics."""
-    brief = lexicon.filter(to_arrow(to_numpy(lexicon["unambiguous"]) & ~listed(lexicon["keyword"], rows["keyword"])))
+    brief = lexicon.filter(
+        to_arrow(to_numpy(lexicon["unambiguous"]) & ~spelled_as(lexicon["keyword"], rows["keyword"]))
+    )
     if len(brief) > MAX_BRIEF_ROWS:
         brief = brief.sort_by([("docs", "descending"), ("keyword", "ascending")])[:MAX_BRIEF_ROWS]
     reasons: dict[str, int] = {}

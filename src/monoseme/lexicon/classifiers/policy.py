@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from monoseme.core.arrays import floats, to_arrow, to_numpy
+from monoseme.core.arrays import Strings, floats, to_arrow, to_numpy
+from monoseme.core.key_table import ABSENT, KeyTable
 from monoseme.lexicon.classifiers.catalogue import RULES, TRAINED, load_trained, model_digest
 from monoseme.lexicon.classifiers.rules import Rules, Thresholds
 from monoseme.lexicon.classifiers.shields import holds_keyword, is_name
 from monoseme.lexicon.classifiers.verdicts import Classifier, Verdicts
 from monoseme.lexicon.counting.features import Totals
 from monoseme.lexicon.stored import Lexicon, completed
-from monoseme.text.tokenizer import listed
+from monoseme.text.keywords import spelling_keys
 
 MAX_ENTRIES = 10_000_000  # Every tagger holds the whole lexicon, so past this the rarest entries are left out.
 BEST_FIRST = [("docs", "descending"), ("keyword", "ascending")]
@@ -44,7 +45,7 @@ class Policy:
 
     def with_lists(self, block: tuple[str, ...], allow: tuple[str, ...]) -> "Policy":
         """Add to the lists. A keyword that is allowed now is no longer blocked by the earlier list."""
-        still_blocked = compress(self.block, ~listed(self.block, allow)) if self.block and allow else self.block
+        still_blocked = compress(self.block, ~spelled_as(self.block, allow)) if self.block and allow else self.block
         return replace(self, block=(*still_blocked, *block), allow=(*self.allow, *allow))
 
     @property
@@ -61,14 +62,14 @@ class Policy:
         scores, unambiguous = self.judge.judge(features, totals)
         for entries, verdict in ((self.allow, True), (self.block, False)):
             if entries:
-                rows = listed(features["keyword"], entries)
+                rows = spelled_as(features["keyword"], entries)
                 scores, unambiguous = np.where(rows, verdict, scores), np.where(rows, verdict, unambiguous)
         return Verdicts(scores.round(SCORE_DIGITS), unambiguous)
 
     def reasons(self, features: pa.Table, totals: Totals) -> list[str]:
         reasons = np.array(self.judge.reasons(features, totals), object)
-        reasons[listed(features["keyword"], self.allow)] = "on the allow list"
-        reasons[listed(features["keyword"], self.block)] = "on the block list"
+        reasons[spelled_as(features["keyword"], self.allow)] = "on the allow list"
+        reasons[spelled_as(features["keyword"], self.block)] = "on the block list"
         return reasons.tolist()
 
     def entries(self, features: pa.Table, totals: Totals) -> pa.Table:
@@ -89,8 +90,8 @@ class Policy:
         allowed = completed(Lexicon.of(dict.fromkeys(" ".join(entry.lower().split()) for entry in self.allow)).table)
         table = allowed[:0] if entries is None else completed(entries)
         if self.allow or self.block:  # A verdict of the user's does not rest on documents.
-            ruled = listed(table["keyword"], (*self.allow, *self.block))
-            known = listed(allowed["keyword"], table["keyword"]) | listed(allowed["keyword"], self.block)
+            ruled = spelled_as(table["keyword"], (*self.allow, *self.block))
+            known = spelled_as(allowed["keyword"], table["keyword"]) | spelled_as(allowed["keyword"], self.block)
             table = _with(table, "docs", to_arrow(to_numpy(table["docs"].fill_null(0)), ~ruled))
             table = pa.concat_tables([table, allowed.filter(to_arrow(~known))])
         accepted, rejected = to_numpy(table["unambiguous"]), to_numpy(table["rejected"]).copy()
@@ -100,6 +101,11 @@ class Policy:
         table = _with(table, "rejected", to_arrow(rejected))
         common = table.filter(to_arrow(rejected & ~(floats(table["docs"]) < LEAST_REJECTED_DOCS)))
         return pa.concat_tables([table.filter(to_arrow(~rejected)), common.sort_by(BEST_FIRST)[:MAX_REJECTED]])
+
+
+def spelled_as(keywords: Strings, entries: Strings) -> np.ndarray:
+    """Whether each keyword is one of the entries. As for a tagger, "Disney+" and "$KO" are not the plain words."""
+    return KeyTable(spelling_keys(entries)).find(spelling_keys(keywords)) != ABSENT
 
 
 def best_entries(parts: Iterable[pa.Table]) -> pa.Table | None:

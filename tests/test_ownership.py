@@ -150,6 +150,12 @@ def test_redirections_count_as_paths():
         assert (done.returncode, "choose another" in done.stderr or "both write" in done.stderr) == (2, True), command
 
 
+def test_a_log_that_the_shell_has_opened_is_added_to():
+    Path("log").write_text("earlier\n")
+    subprocess.run(f"{sys.executable} -m monoseme tag Microsoft --output /dev/stdout >> log", shell=True, check=True)
+    assert Path("log").read_text().startswith('earlier\n{"id":"1"')
+
+
 def test_jobs_make_the_check_when_python_builds_them():
     write_strangers(Path("mine"))
     with pytest.raises(InputError, match="did not write as a build"):

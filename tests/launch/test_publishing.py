@@ -228,6 +228,14 @@ def test_a_build_that_has_lost_a_part_is_refused(tmp_path):
         builds.Build.open(str(tmp_path))
 
 
+def test_a_beaten_run_says_so_whatever_error_it_met(tmp_path):
+    run = stage(str(tmp_path), NEW)
+    stage(str(tmp_path), RIVAL).publish()
+    with pytest.raises(InputError, match="another job wrote a build"), run.discarded_on_failure():
+        raise InputError("No such file or directory")
+    assert_tidy(str(tmp_path), RIVAL)
+
+
 def test_a_users_file_that_comes_while_the_job_runs_is_kept(tmp_path):
     run = stage(str(tmp_path), NEW)
     (tmp_path / "manifest.json").write_text('{"name": "my app"}')

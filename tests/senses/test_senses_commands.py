@@ -6,6 +6,7 @@ import pytest
 
 from monoseme.core.errors import InputError
 from monoseme.io.contexts import read_contexts
+from monoseme.senses.conflation import draw_contexts
 from support.audits import make_pages, write_crawl
 from support.contexts import make_contexts, write_contexts
 
@@ -72,3 +73,14 @@ def test_senseval_marks_the_head_and_expands_no_entity(tmp_path):
     path.write_text(SENSEVAL.format('<!DOCTYPE corpus [<!ENTITY word "expanded">]>', "&word;"))
     with pytest.raises(InputError, match="entities are not expanded"):
         read(path)
+
+
+def test_conflate_keeps_to_its_scope_and_its_seed_and_takes_a_shared_passage_once(tmp_path):
+    pages = [{"text": f"Page {n} says: one two w{n % 30} Lionel Messi four five six."} for n in range(90)]
+    crawl = [str(write_crawl(tmp_path / "crawl.jsonl", pages))]
+    every, *samples = (
+        draw_contexts(crawl, ["Lionel Messi"], size, 2, seed)["Lionel Messi"]
+        for size, seed in [(100, 0), (5, 0), (5, 0), (5, 1)]
+    )
+    assert sorted(context.text for context in every) == sorted(f"two w{n} Lionel Messi four five" for n in range(30))
+    assert every[:5] == samples[0] == samples[1] != samples[2]

@@ -15,7 +15,7 @@ from monoseme.core.errors import InputError
 from monoseme.io.storage import scratch
 
 exists, is_file, modified, open_file = os.path.exists, os.path.isfile, os.path.getmtime, pa.OSFile
-_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")  # The shell has opened these.
+DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")  # The shell has opened these.
 
 
 def find(pattern: str) -> set[tuple[str, int]]:
@@ -37,7 +37,7 @@ def read_bytes(path: str) -> bytes:
 
 @contextmanager
 def replacing(path: str) -> Iterator[BinaryIO]:
-    if path.startswith(_DESCRIPTORS) or (exists(path) and not is_file(path)):  # A rename would destroy a pipe.
+    if path.startswith(DESCRIPTORS) or (exists(path) and not is_file(path)):  # A rename would destroy a pipe.
         with open(path, "ab") as file:
             yield file
         return

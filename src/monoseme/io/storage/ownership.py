@@ -15,6 +15,7 @@ import pyarrow as pa
 from monoseme.core.errors import InputError
 from monoseme.io import storage
 from monoseme.io.storage.kinds import AUDIT, BUILD, MANIFEST, PART, PARTS, STAMPS, FileKind, FolderKind
+from monoseme.io.storage.local import DESCRIPTORS
 
 STANDARD = "-"
 OPENING_BYTES = 8 << 20  # Room for the longest post, or for a manifest with long lists.
@@ -105,8 +106,8 @@ def _replaced(output: Output) -> Iterator[tuple[storage.File, FileKind | None]]:
     if output.path == STANDARD:
         yield storage.File(STANDARD, 0), None
     elif isinstance(output.kind, FileKind):
-        if storage.is_file(output.path):
-            yield storage.File(output.path, 0), output.kind
+        if storage.is_file(output.path):  # What the shell has opened is only added to.
+            yield storage.File(output.path, 0), None if output.path.startswith(DESCRIPTORS) else output.kind
     else:
         for name, kind in output.kind.entries.items():
             for file in storage.find(storage.join(glob.escape(output.path), name)):

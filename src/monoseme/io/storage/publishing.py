@@ -84,6 +84,7 @@ class Publication:
             yield
         except InputError:
             self.discard()
+            self._is_next()  # A run that was beaten fails as its files vanish, and this says why.
             raise
 
     def staged_parts(self) -> list[str]:

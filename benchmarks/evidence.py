@@ -96,7 +96,7 @@ def steadiness(smaller, build):
     keywords = names.sort_by([("post_named", "descending"), ("keyword", "ascending")])["keyword"][:COMMONEST]
     judge = load_trained("learned")
     before, after = (
-        scores_of(judge, b.look_up(keywords), b.totals, keywords) >= judge.threshold for b in (smaller, build)
+        scores_of(judge, b.look_up(keywords), b.totals, keywords) >= judge.THRESHOLD for b in (smaller, build)
     )
     changed = keywords.filter(before != after).to_pylist()
     print(f"{len(changed)} of {COMMONEST:,} change: {', '.join(changed)}\n")

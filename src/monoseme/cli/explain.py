@@ -79,7 +79,7 @@ def _evidence(row: pa.Table, chosen: Policy, totals: Totals) -> list[str]:
     lines = [f"  {name:<15}{_number(values[name])}" for name in LEADING]
     if isinstance(judge, Learned) and unopposed(judge.objections(row))[0]:
         moves, words = judge.moves(row, totals), describe(values, totals)
-        lines += ["", f"Evidence, in log odds (a score of {judge.threshold:g} is needed):"]
+        lines += ["", f"Evidence, in log odds (a score of {judge.THRESHOLD:g} is needed):"]
         for kind in sorted(words.keys() & moves.keys(), key=lambda kind: (-abs(moves[kind][0]), kind)):
             lines.append(f"  {moves[kind][0]:+5.1f}  {kind:<15} {words[kind]}")
     return lines

@@ -85,7 +85,7 @@ def render(
         counts=confusion(outcomes),
         errors=errors,
         accepted=accepted,
-        threshold=policy.judge.threshold if isinstance(policy.judge, Trained) else None,
+        threshold=policy.judge.THRESHOLD if isinstance(policy.judge, Trained) else None,
         glossary=glossary(policy.judge),
         rows=len(shown),
         listed=len(keywords["keyword"]),

@@ -41,7 +41,8 @@ class Learned(Trained):
         for name, column in zip(self.model.inputs, by_input.T, strict=True):
             kind = name.partition(".")[0]
             moves[kind] = moves.get(kind, 0) + column
-        return moves
+        absent = {kind for kind, size in (("posts", totals.posts), ("known things", totals.things)) if not size}
+        return {kind: move for kind, move in moves.items() if kind not in absent}  # A source it lacks is no reason.
 
     def grounds(self, names: pa.Table, totals: Totals) -> list[str]:
         moves = self.moves(names, totals)

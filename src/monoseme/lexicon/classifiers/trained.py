@@ -15,10 +15,10 @@ from monoseme.lexicon.counting.features import Totals
 class Trained(ABC):
     """The constructor raises `ValueError`, `KeyError` or `TypeError` if the model's parameters are not whole."""
 
-    THRESHOLD = 0.5  # The least score of an unambiguous keyword, in a model that is trained now.
+    THRESHOLD = 0.5  # The least score of an unambiguous keyword.
 
     def __init__(self, model: Model) -> None:
-        self.model, self.threshold = model, self.THRESHOLD
+        self.model = model
 
     @staticmethod
     @abstractmethod
@@ -44,7 +44,7 @@ class Trained(ABC):
         asked, scores = unopposed(self.objections(features)), np.zeros(len(features))
         if asked.any():
             scores[asked] = probability(self.log_odds(features.filter(to_arrow(asked)), totals))
-        return Verdicts(scores, scores >= self.threshold)
+        return Verdicts(scores, scores >= self.THRESHOLD)
 
     def reasons(self, features: pa.Table, totals: Totals) -> list[str]:
         refused, reasons = self.objections(features), np.empty(len(features), object)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import filter_spans, minibatch
 
-from monoseme.lexicon.stored import as_paths
-from monoseme.tagging.sources import TaggerSource
+if TYPE_CHECKING:
+    from monoseme import Tagger
 
 ENTITIES, KEYWORDS = "monoseme", "monoseme_keywords"  # The keys of `Doc.spans`.
 
@@ -21,8 +21,8 @@ class Component:
     `attrs["scores"]` has the scores. A token is split where a mention starts or ends inside it, as in "Nokia/Sony".
     """
 
-    def __init__(self, source: TaggerSource) -> None:
-        self.tagger = source.load()
+    def __init__(self, tagger: "Tagger") -> None:
+        self.tagger = tagger
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -48,7 +48,9 @@ def make_component(
     watch: str | list[str] | None,
     min_score: float | None,
 ) -> Component:
-    return Component(TaggerSource(as_paths(lexicon), min_score, as_paths(allow), as_paths(block), as_paths(watch)))
+    from monoseme import Tagger  # spaCy imports this module for every pipeline, and most have no use for Numba.
+
+    return Component(Tagger.load(lexicon, min_score, allow=allow, block=block, watch=watch))
 
 
 def _annotate(doc: Doc, tags: list[dict], entities: list[dict]) -> Doc:

@@ -8,10 +8,11 @@ import pyarrow.compute as pc
 
 from monoseme.core.arrays import to_arrow, to_numpy
 from monoseme.core.key_table import ABSENT
-from monoseme.lexicon.entities.claims import GUESSES, RANK, Source, claims, name_keys, own_names, stems
+from monoseme.lexicon.entities.claims import RANK, claims, name_keys, own_names, stems
 from monoseme.lexicon.entities.grouping import at, best, bounds_of, ranks
+from monoseme.lexicon.entities.kinds import GUESSES, Source, Type
 from monoseme.lexicon.entities.things import Known, Things, facts_of, name_order
-from monoseme.lexicon.entities.types import UNKNOWN, Type, types_of
+from monoseme.lexicon.entities.types import UNKNOWN, types_of
 from monoseme.lexicon.entities.usage import Usage
 from monoseme.senses.audit import word_kinds
 from monoseme.text.tokenizer import tokenize

@@ -1,34 +1,17 @@
 """Claims that a name means a thing, and the shorter names that follow from a thing's own."""
 
 from collections.abc import Iterator
-from enum import IntFlag, auto
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from monoseme.core.arrays import to_arrow, to_numpy
-from monoseme.lexicon.entities.types import UNKNOWN, Type, types_of
+from monoseme.lexicon.entities.kinds import Source, Type
+from monoseme.lexicon.entities.types import UNKNOWN, types_of
 from monoseme.senses.audit.word_kinds import CLOSED_CLASSES, Kind
 from monoseme.text.tokenizer import keyword_keys
 
-
-class Source(IntFlag):
-    TITLE = auto()  # The thing's own name.
-    STEM = auto()  # That name without its legal form, its article or its region: Chelsea F.C., Austin, Texas.
-    SHARED = auto()  # That name without a qualifier in brackets, which shows that others have it too: Paris (band).
-    ALIAS = auto()  # A redirect, or an alias in a table.
-    LEAD = auto()  # What the lead of its page says that it is also called.
-    ANCHOR = auto()  # The text of links.
-    ACCOUNT = auto()  # A handle or a ticker.
-    KEYWORD = auto()  # An unambiguous keyword that stands for a thing with no page.
-    # These are guesses, until pages that introduce the thing go on to use them.
-    SURNAME = auto()  # The last word, as a team's nickname is too.
-    FIRST_WORD = auto()
-    INITIALS = auto()
-
-
-GUESSES = Source.SURNAME | Source.FIRST_WORD | Source.INITIALS
 SCHEMA = pa.schema([("thing", pa.uint64()), ("alias", pa.string()), ("source", pa.uint16()), ("count", pa.int64())])
 FALSE = to_arrow(np.zeros(1, np.bool_))[0]
 STEP = 1 << 16  # Names that are tokenized at once.

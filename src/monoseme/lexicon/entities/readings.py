@@ -7,13 +7,13 @@ import pyarrow.compute as pc
 from monoseme.core.arrays import to_arrow, to_numpy
 from monoseme.core.key_table import ABSENT
 from monoseme.lexicon.entities.candidates import Candidates
-from monoseme.lexicon.entities.claims import Source
 from monoseme.lexicon.entities.grouping import best, bounds_of, ranks
+from monoseme.lexicon.entities.kinds import TYPE_NAMES, Source, Type
 from monoseme.lexicon.entities.samples import NOT_A_NAME, Samples, cues_from
 from monoseme.lexicon.entities.shares import estimate_shares
 from monoseme.lexicon.entities.stored import ALIAS, SCHEMA
 from monoseme.lexicon.entities.things import Things
-from monoseme.lexicon.entities.types import TYPE_NAMES, UNKNOWN, Type
+from monoseme.lexicon.entities.types import UNKNOWN
 from monoseme.lexicon.entities.usage import Counts, Usage, capitals
 
 MAX_READINGS = 480_000  # Every tagger holds them all. Those that posts are likeliest to need are kept.

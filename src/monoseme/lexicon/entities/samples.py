@@ -16,8 +16,9 @@ from monoseme.core.jit import inline, kernel, noalloc_kernel
 from monoseme.core.key_table import ABSENT, KeyTable, Slots, row_of
 from monoseme.lexicon.entities import topics
 from monoseme.lexicon.entities.candidates import Candidates
-from monoseme.lexicon.entities.claims import Source, name_keys
+from monoseme.lexicon.entities.claims import name_keys
 from monoseme.lexicon.entities.grouping import at
+from monoseme.lexicon.entities.kinds import Source
 from monoseme.lexicon.entities.things import Things
 from monoseme.lexicon.entities.topics import Vocabulary, put_in_bag, word_of
 from monoseme.lexicon.entities.usage import Usage, capitals

@@ -8,8 +8,8 @@ from monoseme.core.jit import kernel
 from monoseme.core.key_table import ABSENT
 from monoseme.lexicon.entities import topics
 from monoseme.lexicon.entities.candidates import VOUCHED, Candidates
-from monoseme.lexicon.entities.claims import GUESSES, Source
 from monoseme.lexicon.entities.grouping import bounds_of
+from monoseme.lexicon.entities.kinds import GUESSES, Source
 from monoseme.lexicon.entities.samples import NOT_A_NAME, UNSETTLED, Samples, cues_from
 from monoseme.lexicon.entities.things import Things
 from monoseme.lexicon.entities.topics import DIMENSIONS, Cues, Vocabulary, cosine, fill_topic

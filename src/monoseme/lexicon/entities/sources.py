@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from monoseme.core.arrays import to_arrow, to_numpy
 from monoseme.io.entity_tables import SCHEMA
 from monoseme.lexicon.entities.claims import name_keys, stems
-from monoseme.lexicon.entities.types import Type
+from monoseme.lexicon.entities.kinds import Type
 from monoseme.lexicon.entities.usage import Usage
 
 MAX_SUBJECTS, MAX_ROWS, MAX_NAMES, MAX_SAMPLES = 800_000, 800_000, 2_000_000, 3_000_000

@@ -12,12 +12,12 @@ from monoseme.core.jit import inline, noalloc_kernel
 from monoseme.core.key_table import Slots
 from monoseme.lexicon.entities import topics
 from monoseme.lexicon.entities.grouping import bounds_of, spread
+from monoseme.lexicon.entities.kinds import Type
 from monoseme.lexicon.entities.topics import Vocabulary, put_in_bag, word_of
 from monoseme.lexicon.entities.types import (
     BORN,
     COPULA,
     UNKNOWN,
-    Type,
     head_nouns,
     role_in_definition,
     type_of_phrase,
@@ -84,11 +84,22 @@ def subjects_of(documents: pa.Table) -> pa.Table:
         stated = types_of(documents["description"])
         types = np.where(types == UNKNOWN, stated, types)
     urls = documents["url"] if "url" in documents.column_names else pa.nulls(len(leads), pa.string())
-    columns = [with_page_keys(documents)["page"], documents["title"], urls]
+    columns = [with_page_keys(documents)["page"], _as_led(documents["title"], leads), urls]
     columns += [to_arrow(types), to_arrow(introduced), topics.bags_to_arrow(bags), _cut(texts, others)]
     lists_senses = to_numpy(pc.match_substring_regex(pc.utf8_slice_codeunits(leads, 0, MAX_TITLE), _DISAMBIGUATION))
     kept = (introduced | (types != UNKNOWN)) & ~lists_senses
     return pa.Table.from_arrays(columns, names=SCHEMA.names).cast(SCHEMA).filter(to_arrow(kept))
+
+
+def _as_led(titles: pa.ChunkedArray, leads: pa.ChunkedArray) -> pa.Array:
+    """A wiki gives every title a capital, though its lead says iPhone or eBay."""
+    odd = pc.match_substring_regex(titles, r"^\p{Lu}{2}\p{Ll}").combine_chunks()
+    pairs = (
+        (title[0].lower() + title[1:], title, lead)
+        for title, lead in zip(titles.filter(odd).to_pylist(), leads.filter(odd).to_pylist(), strict=True)
+    )
+    spelled = [small if small.split()[0] in lead else title for small, title, lead in pairs]
+    return pc.replace_with_mask(titles.combine_chunks(), odd, pa.array(spelled, titles.type))
 
 
 def _cut(texts: Texts, spans: np.ndarray) -> pa.ListArray:
@@ -174,6 +185,8 @@ def _read_leads(
             kind = type_of_phrase(heads, roles, titles, stop, last)
         if defined and (born or (kind == UNKNOWN and years > 1)):
             kind = Type.PERSON.value
+        elif kind == Type.PERSON and not years and stop - first == 1:  # A media player, or a follower of a faith.
+            kind = UNKNOWN
         reach, named = verb if defined and kind != UNKNOWN else min(end, start + OPENING), 0
         for t in range(first, stop):
             named += _holds(leads, start, reach, titles.hashes[t]) or titles.hashes[t] == _THE

@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 from monoseme.core.arrays import to_arrow, to_numpy
 from monoseme.core.key_table import ABSENT, KeyTable
 from monoseme.lexicon.entities import topics
-from monoseme.lexicon.entities.claims import Source, claims, name_keys, stems
+from monoseme.lexicon.entities.claims import claims, name_keys, stems
 from monoseme.lexicon.entities.grouping import at, best, pairs
+from monoseme.lexicon.entities.kinds import TYPE_NAMES, Source, Type
 from monoseme.lexicon.entities.sources import is_described
-from monoseme.lexicon.entities.types import TYPE_NAMES, UNKNOWN, Type, types_of_rows
+from monoseme.lexicon.entities.types import UNKNOWN, types_of_rows
 from monoseme.lexicon.entities.usage import Usage, capitals
 from monoseme.text.tokenizer import keyword_keys
 

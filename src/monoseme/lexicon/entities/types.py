@@ -1,6 +1,5 @@
 """What kind of thing a definition describes, told by its head noun: "an American technology company"."""
 
-from enum import IntEnum
 from functools import cache
 
 import numpy as np
@@ -11,61 +10,49 @@ from monoseme.core.arrays import Strings, to_arrow, to_numpy
 from monoseme.core.hashing import word_hash
 from monoseme.core.jit import inline, noalloc_kernel
 from monoseme.core.key_table import ABSENT, KeyTable, Slots, row_of
+from monoseme.lexicon.entities.kinds import Type
 from monoseme.text import flags
 from monoseme.text.tokenizer import Tokens, tokenize
 
-
-class Type(IntEnum):
-    OTHER = 0
-    PERSON = 1
-    ORGANIZATION = 2
-    PLACE = 3
-    PRODUCT = 4
-    EVENT = 5
-    WORD = 6  # Not a name at all.
-
-
-TYPE_NAMES = [kind.name.lower() for kind in Type]
-UNKNOWN, ENDS_PHRASE, COPULA, BORN = range(len(Type), len(Type) + 4)
+UNKNOWN, ENDS_PHRASE, COPULA, BORN = (len(Type), len(Type) + 4)
 MAX_PHRASE = 20
 
 _HEADS = {
     Type.PERSON: """person man woman actor actress singer songwriter rapper musician composer guitarist drummer
         bassist pianist violinist vocalist conductor dj dancer comedian entertainer performer personality presenter
-        host broadcaster journalist reporter anchor commentator columnist critic editor writer author novelist poet
-        playwright screenwriter essayist director filmmaker artist painter sculptor photographer architect designer
-        illustrator cartoonist model socialite chef politician statesman stateswoman diplomat president senator
-        governor mayor minister chancellor congressman congresswoman representative member leader activist
-        revolutionary dictator king queen emperor empress prince princess monarch duke pope bishop priest saint
-        prophet preacher theologian rabbi general officer admiral soldier commander pilot astronaut explorer lawyer
-        attorney judge justice businessman businesswoman entrepreneur executive magnate mogul tycoon investor banker
-        philanthropist founder ceo scientist physicist chemist biologist mathematician astronomer economist historian
-        philosopher psychologist physician engineer inventor programmer professor academic scholar footballer player
-        cricketer golfer boxer wrestler athlete swimmer cyclist driver racer rider runner sprinter skater skier
-        gymnast jockey coach manager quarterback pitcher midfielder striker goalkeeper defender winger linebacker
-        receiver outfielder catcher infielder fighter criminal killer terrorist wife son daughter character superhero
-        youtuber influencer laureate""",
-    Type.ORGANIZATION: """organization organisation org company corporation conglomerate multinational firm business
-        enterprise subsidiary manufacturer automaker maker retailer chain supplier provider operator publisher
-        developer startup bank insurer airline carrier brand label studio agency bureau department ministry government
-        administration parliament legislature congress chamber council committee commission authority court party
-        coalition movement alliance union association federation confederation society foundation charity nonprofit
-        institute institution university college school academy club team franchise side league body band group duo
-        trio quartet orchestra choir ensemble army navy force police regiment militia network channel station exchange
-        utility cooperative retailers inc corp ltd llc plc fc""",
+        host journalist reporter anchor commentator columnist critic editor writer author novelist poet playwright
+        screenwriter essayist director filmmaker artist painter sculptor photographer architect designer illustrator
+        cartoonist model socialite chef politician statesman stateswoman diplomat president senator governor mayor
+        minister chancellor congressman congresswoman representative member leader activist revolutionary dictator
+        king queen emperor empress prince princess monarch duke pope bishop priest saint prophet preacher theologian
+        rabbi general officer admiral soldier commander pilot astronaut explorer lawyer attorney judge justice
+        businessman businesswoman entrepreneur executive magnate mogul tycoon investor banker philanthropist founder
+        ceo scientist physicist chemist biologist mathematician astronomer economist historian philosopher
+        psychologist physician engineer inventor programmer professor academic scholar footballer player cricketer
+        golfer boxer wrestler athlete swimmer cyclist driver racer rider runner sprinter skater skier gymnast jockey
+        coach manager quarterback pitcher midfielder striker goalkeeper defender winger linebacker receiver outfielder
+        catcher infielder fighter criminal killer terrorist wife son daughter character superhero youtuber influencer
+        laureate""",
+    Type.ORGANIZATION: """service broadcaster organization organisation org company corporation conglomerate
+        multinational firm business enterprise subsidiary manufacturer automaker maker retailer chain supplier
+        provider operator publisher developer startup bank insurer airline carrier brand label studio agency bureau
+        department ministry government administration parliament legislature congress chamber council committee
+        commission authority court party coalition movement alliance union association federation confederation
+        society foundation charity nonprofit institute institution university college school academy club team
+        franchise side league body band group duo trio quartet orchestra choir ensemble army navy force police
+        regiment militia network channel station exchange utility cooperative retailers inc corp ltd llc plc fc""",
     Type.PLACE: """place location country nation state republic kingdom empire province territory region county
         district prefecture canton emirate municipality commune city capital town township village hamlet borough
         suburb neighborhood neighbourhood community settlement parish area ward locality seat continent subcontinent
         island archipelago peninsula river lake sea ocean bay gulf strait canal mountain range hill volcano valley
         desert forest beach park garden square street road avenue highway motorway bridge tunnel airport port stadium
-        arena ballpark venue circuit ground building skyscraper tower castle palace residence house hotel resort mall
-        center centre cathedral church temple mosque museum theatre hospital prison monument landmark headquarters
-        planet""",
+        arena ballpark venue building skyscraper tower castle palace residence house hotel resort mall center centre
+        cathedral church temple mosque museum theatre hospital prison monument landmark headquarters planet""",
     Type.PRODUCT: """product film movie documentary series sitcom show drama comedy opera musical programme program
         episode miniseries anime manga comic novel book play poem album song single ep mixtape soundtrack painting
         sculpture newspaper tabloid magazine journal website site blog podcast game videogame console software
-        application app service platform system browser engine database library framework protocol cryptocurrency
-        chatbot smartphone phone computer tablet laptop device processor camera line car automobile vehicle suv truck
+        application app platform system browser engine database library framework protocol cryptocurrency chatbot
+        smartphone phone computer tablet laptop device processor camera line car automobile vehicle suv truck
         motorcycle aircraft airliner ship rocket spacecraft rifle drink beverage beer soda candy snack cereal toy
         index""",
     Type.EVENT: """event holiday festival feast celebration observance day ceremony award awards prize convention

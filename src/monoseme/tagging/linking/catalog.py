@@ -13,9 +13,9 @@ from monoseme.core.jit import inline, kernel
 from monoseme.core.key_table import ABSENT
 from monoseme.lexicon.entities import topics
 from monoseme.lexicon.entities.grouping import bounds_of
+from monoseme.lexicon.entities.kinds import TYPE_NAMES, Type
 from monoseme.lexicon.entities.stored import SCHEMA, read_entities
 from monoseme.lexicon.entities.topics import Cues, Vocabulary
-from monoseme.lexicon.entities.types import TYPE_NAMES, Type
 from monoseme.lexicon.stored import Lexicon
 from monoseme.tagging.index import ENGLISH, LEARNED, NO_ROW, Index, index_keywords, longest
 from monoseme.text.languages import are_english

@@ -8,9 +8,8 @@ import numpy as np
 from monoseme.core.arrays import Texts
 from monoseme.core.jit import inline, kernel, noalloc_kernel
 from monoseme.core.key_table import ABSENT, row_of
-from monoseme.lexicon.entities.claims import GUESSES
+from monoseme.lexicon.entities.kinds import GUESSES, Type
 from monoseme.lexicon.entities.topics import DIMENSIONS, NO_WORD, Vocabulary, add_word, cosine, to_bytes, word_of
-from monoseme.lexicon.entities.types import Type
 from monoseme.senses.audit.word_kinds import Kind
 from monoseme.tagging.index import NO_ROW
 from monoseme.tagging.linking.catalog import Names, Things, Usage, has_cues, prepared

@@ -1,23 +1,24 @@
-"""From tokens to judged mentions, in one call."""
+"""From tokens to judged mentions."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from monoseme.core.arrays import Texts
-from monoseme.core.jit import kernel
-from monoseme.lexicon.entities.topics import Vocabulary
-from monoseme.tagging.index import Index
-from monoseme.tagging.linking.catalog import Names, Things
-from monoseme.tagging.linking.evidence import Evidence, gather
-from monoseme.tagging.linking.mentions import WIDTH, Language, find_mentions
+from monoseme.core.key_table import KeyTable
+from monoseme.lexicon.entities.topics import DIMENSIONS, Vocabulary
+from monoseme.senses.audit import word_kinds
+from monoseme.tagging.index import NO_ROW, Index
+from monoseme.tagging.linking.evidence import READINGS, SIGNS, Evidence, Scratch, gather
+from monoseme.tagging.linking.knowledge import Language, Names, Things
+from monoseme.tagging.linking.mentions import WIDTH, Mention, find_mentions
 from monoseme.tagging.linking.model import INPUTS, Model, Verdicts, judge
+from monoseme.text import languages
 from monoseme.text.tokenizer import Tokens
 
 
 class Knowledge(NamedTuple):
-    """All that the kernels know beside the post."""
-
     keywords: Index
     names: Names
     things: Things
@@ -33,19 +34,31 @@ class Findings(NamedTuple):
     verdicts: Verdicts
 
 
-@kernel
+@cache
+def language() -> Language:
+    kinds = word_kinds.load()
+    table = KeyTable(np.fromiter(kinds, np.uint64, len(kinds)))
+    return Language(languages.load(), table.slots, np.fromiter(kinds.values(), np.uint8, len(kinds)))
+
+
+def new_scratch(words: Vocabulary) -> Scratch:
+    topics = np.empty((2, DIMENSIONS), np.int8)
+    return Scratch(np.zeros(len(words.weights), np.uint16), np.empty(DIMENSIONS, np.float32), *topics)
+
+
 def examine(known: Knowledge, texts: Texts, tokens: Tokens) -> Findings:
-    # A word may open a name, a keyword and a watched name, and a hashtag may hold one of each in every two bytes.
+    keywords, names, things, watched, words, language, model = known
+    # A word may open a name, a keyword and a watched name, and a hashtag may hold a name and a watched one in two bytes.
     room = np.empty((3 * len(tokens.hashes) + len(tokens.folded), WIDTH), np.int32)
-    count = find_mentions(known.keywords, known.names, known.watched, known.words, known.language, texts, tokens, room)
-    mentions = room[:count]
-    evidence = gather(known.names, known.things, known.words, known.language, texts, tokens, mentions)
+    count = find_mentions(keywords, names, watched, words.table, language, texts, tokens, room)
+    mentions, rows, bounds = room[:count], room[:count, Mention.NAME], np.zeros(count + 1, np.int64)
+    np.cumsum((names.bounds[rows + 1] - names.bounds[rows]) * (rows != NO_ROW), out=bounds[1:])
+    signs, readings = np.zeros((count, SIGNS), np.float32), np.zeros((bounds[-1], READINGS), np.float32)
+    evidence = Evidence(signs, bounds, readings, np.empty(len(readings), np.int32), np.empty(count, np.int32))
+    inputs, chances = np.zeros((count, INPUTS), np.float32), np.empty(len(readings), np.float32)
     verdicts = Verdicts(
-        np.empty(count, np.int32),
-        np.zeros((count, INPUTS), np.float32),
-        np.zeros(count, np.float32),
-        np.empty(len(evidence.readings), np.float32),
+        np.empty(count, np.int32), inputs, np.zeros(count, np.float32), chances, np.empty(count, np.int32)
     )
-    units = np.empty(len(known.model.names.output), np.float32)
-    judge(known.model, known.names, known.things, mentions, evidence, verdicts, units)
+    gather(names, things, words, language, texts, tokens, mentions, evidence, new_scratch(words))
+    judge(model, names, things.types, mentions, evidence, verdicts, np.empty(len(model.names.output), np.float32))
     return Findings(mentions, evidence, verdicts)

@@ -7,7 +7,7 @@ import numpy as np
 from monoseme.core.arrays import as_texts
 from monoseme.core.key_table import ABSENT
 from monoseme.lexicon.entities import topics
-from monoseme.lexicon.entities.claims import Source
+from monoseme.lexicon.entities.kinds import Source
 from monoseme.senses.audit.describing import printable
 from monoseme.tagging.index import NO_ROW
 from monoseme.tagging.linking.catalog import Catalog, Usage

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from monoseme.core.arrays import Texts, as_texts, in_chunks, to_arrow, to_numpy
 from monoseme.core.jit import inline, kernel
 from monoseme.core.key_table import ABSENT
-from monoseme.lexicon.entities.claims import Source, name_keys
+from monoseme.lexicon.entities.claims import name_keys
 from monoseme.lexicon.entities.grouping import at
-from monoseme.lexicon.entities.types import Type
+from monoseme.lexicon.entities.kinds import Source, Type
 from monoseme.lexicon.stored import Lexicon
 from monoseme.tagging.index import LEARNED, NO_ROW, Index, index_keywords
 from monoseme.tagging.linking import model

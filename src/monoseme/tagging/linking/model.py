@@ -13,7 +13,7 @@ import orjson
 
 from monoseme.core.jit import inline, noalloc_kernel
 from monoseme.core.key_table import ABSENT
-from monoseme.lexicon.entities.types import Type
+from monoseme.lexicon.entities.kinds import Type
 from monoseme.tagging.linking.catalog import Names, Things
 from monoseme.tagging.linking.evidence import READINGS, SIGNS, Evidence
 from monoseme.tagging.linking.mentions import Mention

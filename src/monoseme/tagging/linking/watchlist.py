@@ -13,10 +13,11 @@ from monoseme.core.jit import kernel, noalloc_kernel
 from monoseme.core.key_table import ABSENT, KeyTable
 from monoseme.io.entity_tables import read_entity_tables
 from monoseme.lexicon.entities import topics
-from monoseme.lexicon.entities.claims import Source, name_keys, stems
+from monoseme.lexicon.entities.claims import name_keys, stems
 from monoseme.lexicon.entities.grouping import at, best, bounds_of, spread
+from monoseme.lexicon.entities.kinds import TYPE_NAMES, Source, Type
 from monoseme.lexicon.entities.topics import LENGTH, NO_WORD, Cues, Vocabulary, cosine, word_of
-from monoseme.lexicon.entities.types import TYPE_NAMES, UNKNOWN, Type, types_of_rows
+from monoseme.lexicon.entities.types import UNKNOWN, types_of_rows
 from monoseme.tagging.directory import Directory, small_table
 from monoseme.tagging.index import NO_ROW, index_keywords
 from monoseme.tagging.linking.catalog import Catalog, Things, has_cues, prepared

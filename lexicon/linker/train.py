@@ -26,11 +26,11 @@ from monoseme.io.entity_tables import read_entity_tables
 from monoseme.lexicon.entities.grouping import spread
 from monoseme.lexicon.stored import Lexicon
 from monoseme.tagging.linking import model
+from monoseme.tagging.linking.clues import Clue
 from monoseme.tagging.linking.evaluation import is_same, under
 from monoseme.tagging.linking.evidence import READINGS
 from monoseme.tagging.linking.linker import Linker
 from monoseme.tagging.linking.mentions import Mention
-from monoseme.tagging.linking.watchlist import Clue
 from monoseme.text.tokenizer import tokenize
 
 HERE = Path(__file__).parent

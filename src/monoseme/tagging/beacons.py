@@ -76,7 +76,7 @@ class Inventory(NamedTuple):
         }
         contested = (np.bincount(rows, minlength=len(keywords)) > 1) & rare
         return cls(
-            Catalog([pa.table(columns).cast(SCHEMA)], vectors=path),
+            Catalog([pa.table(columns).cast(SCHEMA)], vectors=path, everywhere=True),
             kept - to_numpy(cues.offsets)[rows],
             contested[rows],
         )

@@ -133,8 +133,14 @@ def _with_keywords(known: Known, usage: Usage) -> Known:
     ]
     free = ~np.isin(keys, np.concatenate(claimed)) & ~to_numpy(pc.match_substring_regex(keywords, RANK))
     keywords, keys = keywords.filter(to_arrow(free)), keys[free]
-    facts = facts_of(keywords, 0.0, thing=keys, type=_types_of_names(keywords, usage.of(keys)))
-    every = pa.concat_tables([listed, claims(keys, keywords, Source.KEYWORD)])
+    types = _types_of_names(keywords, usage.of(keys))
+    short = name_keys(stems(keywords, types))  # "OpenAI LP" is another name of OpenAI, which shows it to be a firm.
+    formal = (short != keys) & np.isin(short, keys) & ~to_numpy(pc.starts_with(keywords, "the "))
+    types[np.isin(keys, short[formal])] = Type.ORGANIZATION
+    plain, others = keywords.filter(to_arrow(~formal)), keywords.filter(to_arrow(formal))
+    facts = facts_of(plain, 0.0, thing=keys[~formal], type=types[~formal])
+    own = claims(keys[~formal], plain, Source.KEYWORD), claims(short[formal], others, Source.ALIAS)
+    every = pa.concat_tables([listed, *own])
     return Known(Things(pa.concat_tables([things.facts, facts])), every)
 
 

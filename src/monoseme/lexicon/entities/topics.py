@@ -114,12 +114,13 @@ def add_word(topic: np.ndarray, words: Vocabulary, word: int, weight: float) -> 
 @inline
 def to_bytes(sums: np.ndarray, topic: np.ndarray) -> None:
     """Scale a sum of vectors into a topic. Bytes keep topics small, and their products add up in any order."""
-    squares = 1
+    squares = np.int32(1)
     for i in range(DIMENSIONS):
-        squares += np.int32(sums[i] * sums[i] * np.float32(1 << 16))
-    scale = np.float32(LENGTH * (1 << 8) / np.sqrt(squares))
-    for i in range(DIMENSIONS):
-        topic[i] = np.int8(min(max(np.rint(sums[i] * scale), np.float32(-MOST)), np.float32(MOST)))
+        squares = np.int32(squares + np.int32(sums[i] * sums[i] * np.float32(1 << 14)))
+    scale = np.float32(LENGTH * (1 << 7) / np.sqrt(squares))
+    for i in range(DIMENSIONS):  # Unlike `np.rint`, this rounding is done on whole vectors.
+        value = sums[i] * scale
+        topic[i] = np.int8(min(max(np.int32(value + np.copysign(np.float32(0.5), value)), -MOST), MOST))
 
 
 @inline

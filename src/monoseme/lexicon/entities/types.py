@@ -14,7 +14,7 @@ from monoseme.lexicon.entities.kinds import Type
 from monoseme.text import flags
 from monoseme.text.tokenizer import Tokens, tokenize
 
-UNKNOWN, ENDS_PHRASE, COPULA, BORN = (len(Type), len(Type) + 4)
+UNKNOWN, ENDS_PHRASE, COPULA, BORN = range(len(Type), len(Type) + 4)
 MAX_PHRASE = 20
 
 _HEADS = {

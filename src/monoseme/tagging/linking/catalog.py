@@ -1,96 +1,59 @@
 """A build's entities, arranged for the kernels: each name with its readings, and each thing with its topic."""
 
 from collections.abc import Sequence
-from enum import IntEnum, auto
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from monoseme.core import bloom
 from monoseme.core.arrays import Strings, as_texts, to_arrow, to_numpy
-from monoseme.core.jit import inline, kernel
+from monoseme.core.jit import kernel
 from monoseme.core.key_table import ABSENT
 from monoseme.lexicon.entities import topics
 from monoseme.lexicon.entities.grouping import bounds_of
 from monoseme.lexicon.entities.kinds import TYPE_NAMES, Type
 from monoseme.lexicon.entities.stored import SCHEMA, read_entities
-from monoseme.lexicon.entities.topics import Cues, Vocabulary
+from monoseme.lexicon.entities.topics import Cues
 from monoseme.lexicon.stored import Lexicon
 from monoseme.tagging.index import ENGLISH, LEARNED, NO_ROW, Index, index_keywords, longest
+from monoseme.tagging.linking.knowledge import BLOCKED, IN_SMALL_LETTERS, WITH_CAPITALS, Names, Things, Usage
 from monoseme.text.languages import are_english
 from monoseme.text.tokenizer import Tokens, listed, tokenize
 
 THING = ("name", "type", "wikidata", "url")
+# What a name that is no keyword needs to be looked for. Others would almost never be linked.
+LEAST_CAPITALS, LEAST_POST_CAPITALS, LEAST_KNOWN_SHARE = 0.3, 0.15, 0.4
+SMALL_CAPITALS, SMALL_PAGES, SMALL_BYTES = 0.75, 30, 5  # And to be looked for in small letters too.
 
 
-class Usage(IntEnum):
-    """How the crawl writes a name. Counts are logarithms."""
-
-    PAGES = 0
-    POSTS = auto()
-    CAPITALS = auto()
-    POST_CAPITALS = auto()
-    ALL_CAPS = auto()
-
-
-class Names(NamedTuple):
-    """The readings of name i are `bounds[i]` up to `bounds[i + 1]` of `things`, `shares` and `sources`."""
-
-    index: Index
-    usage: np.ndarray
-    words: np.ndarray  # The "thing" that stands for the name as a plain word, or `ABSENT`.
-    blocked: np.ndarray
-    bounds: np.ndarray
-    things: np.ndarray
-    shares: np.ndarray
-    sources: np.ndarray
-
-
-class Things(NamedTuple):
-    """A topic is worked out from the cues when it is first needed. Threads that do so at once write the same bytes."""
-
-    types: np.ndarray
-    fame: np.ndarray
-    cues: Cues
-    topics: np.ndarray
-    ready: np.ndarray
-
-    @classmethod
-    def of(cls, types: np.ndarray, fame: np.ndarray, cues: Cues) -> "Things":
-        room = np.zeros((len(types), topics.DIMENSIONS), np.int8), np.zeros(len(types), np.bool_)
-        return cls(types.astype(np.int8), np.log1p(fame, dtype=np.float32), cues, *room)
-
-
-@inline
-def has_cues(things: Things, thing: int) -> bool:
-    return things.cues.bounds[thing] < things.cues.bounds[thing + 1]
-
-
-@inline
-def prepared(things: Things, words: Vocabulary, thing: int, scratch: np.ndarray) -> int:
-    """The thing, once its row of `topics` is worked out."""
-    if not things.ready[thing]:
-        cues = things.cues.words[things.cues.bounds[thing] : things.cues.bounds[thing + 1]]
-        topics.fill_topic(words, cues, scratch, things.topics[thing])
-        things.ready[thing] = True
-    return thing
+def new_things(types: np.ndarray, fame: np.ndarray, cues: Cues) -> Things:
+    room = np.zeros((len(types), topics.DIMENSIONS), np.int8), np.zeros(len(types), np.bool_)
+    return Things(types.astype(np.int8), np.log1p(fame, dtype=np.float32), cues, *room)
 
 
 class Catalog:
     """Args:
     tables: Tables of `stored.SCHEMA`. A name that several have keeps the readings of the one with most pages of it.
     blocked: Names never to link.
+    vectors: The path of word vectors other than the shipped ones.
+    everywhere: Whether every name is looked for however it is written, as the senses of a word are.
     """
 
-    def __init__(self, tables: Sequence[pa.Table], blocked: Sequence[str] = (), vectors: str | None = None) -> None:
+    def __init__(
+        self,
+        tables: Sequence[pa.Table],
+        blocked: Sequence[str] = (),
+        vectors: str | None = None,
+        everywhere: bool = False,
+    ) -> None:
         parts = tables or [_empty()]
         self.table = pa.concat_tables(part.select(THING) for part in parts).combine_chunks()
         self.vocabulary = topics.vocabulary(vectors)
         kinds = self.table["type"].combine_chunks().dictionary_encode()
         types = np.array([*map(TYPE_NAMES.index, kinds.dictionary.to_pylist())], np.int8)[to_numpy(kinds.indices)]
         cues = Cues.joined([Cues.from_arrow(part["cues"].combine_chunks(), vectors) for part in parts])
-        self.things = Things.of(types, np.concatenate([to_numpy(part["fame"]) for part in parts]), cues)
+        self.things = new_things(types, np.concatenate([to_numpy(part["fame"]) for part in parts]), cues)
 
         lists = pa.concat_arrays([part["aliases"].combine_chunks() for part in parts])
         owners, fields = to_numpy(pc.list_parent_indices(lists)), lists.flatten()
@@ -115,15 +78,17 @@ class Catalog:
         words[name[kept & is_word]] = owners[kept & is_word]
         rows = np.flatnonzero(kept & ~is_word)
         rows = rows[np.argsort(name[rows] * np.int64(128) - (100 * shares[rows]).astype(np.int64), kind="stable")]
+        spellings, traits = as_texts(self.aliases), np.full(count, LEARNED | ENGLISH * are_english(self.aliases))
+        known = np.bincount(name[rows], shares[rows], count)
+        gates = _gates(usage, known, np.diff(spellings.bounds), everywhere)
+        if blocked:
+            gates[listed(self.aliases, blocked)] = BLOCKED
         self.names = Names(
-            index_keywords(
-                as_texts(self.aliases),
-                np.ones(count, np.bool_),
-                np.full(count, LEARNED | ENGLISH * are_english(self.aliases)),
-            ),
+            index_keywords(spellings, np.ones(count, np.bool_), traits),
+            gates,
+            _openers(self.aliases.filter(to_arrow(gates > WITH_CAPITALS))),
             usage,
             words,
-            listed(self.aliases, blocked) if blocked else np.zeros(count, np.bool_),
             bounds_of(name[rows], count),
             owners[rows].astype(np.int32),
             shares[rows],
@@ -137,6 +102,22 @@ class Catalog:
     def find(self, names: Strings) -> np.ndarray:
         """The row of each whole name, or `NO_ROW`."""
         return _find(self.names.index, tokenize(names))
+
+
+def _gates(usage: np.ndarray, known: np.ndarray, sizes: np.ndarray, everywhere: bool) -> np.ndarray:
+    capitals = usage[:, Usage.CAPITALS]
+    large = (capitals >= LEAST_CAPITALS) & (usage[:, Usage.POST_CAPITALS] >= LEAST_POST_CAPITALS)
+    large &= (known >= LEAST_KNOWN_SHARE) & (sizes > 1)
+    small = (
+        large & (capitals >= SMALL_CAPITALS) & (usage[:, Usage.PAGES] >= np.log(SMALL_PAGES)) & (sizes >= SMALL_BYTES)
+    )
+    return (WITH_CAPITALS * (large | everywhere) + IN_SMALL_LETTERS * (small | everywhere)).astype(np.uint8)
+
+
+def _openers(names: pa.Array) -> np.ndarray:
+    tokens, openers = tokenize(names), bloom.empty(len(names))
+    bloom.add(openers, tokens.hashes[tokens.offsets[:-1][np.diff(tokens.offsets) > 0]])
+    return openers
 
 
 @kernel

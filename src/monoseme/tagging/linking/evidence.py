@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from monoseme.core.arrays import Texts
-from monoseme.core.jit import inline, kernel, noalloc_kernel
+from monoseme.core.jit import noalloc_kernel, prefetch
 from monoseme.core.key_table import ABSENT, row_of
 from monoseme.lexicon.entities.kinds import GUESSES, Type
 from monoseme.lexicon.entities.topics import DIMENSIONS, NO_WORD, Vocabulary, add_word, cosine, to_bytes, word_of
 from monoseme.senses.audit.word_kinds import Kind
 from monoseme.tagging.index import NO_ROW
-from monoseme.tagging.linking.catalog import Names, Things, Usage, has_cues, prepared
-from monoseme.tagging.linking.mentions import TITLE, Form, Language, Mention, kind_of
+from monoseme.tagging.linking.knowledge import Language, Names, Things, Usage, has_cues, helper, kind_of, prepared
+from monoseme.tagging.linking.mentions import TITLE, Form, Mention
 from monoseme.text import flags
 from monoseme.text.cues import AFTER, AFTER_SHIFT, BEFORE, BEFORE_SHIFT, CUE_MASK, role_of
 from monoseme.text.segmenter import APART, STARTS, only_opens
@@ -81,7 +81,7 @@ REACH = 20  # Words on either side that make the context.
 BEACON_MENTIONS, BEACON_REACH = 8, 50  # A beacon lies within so many mentions, and so many words.
 NO_TOPIC = 0.08  # The cosine that a thing with no cues gets.
 LEAST_SHARE = 0.005
-STAMPS = 0xFFFF
+STAMPS, CACHE_LINE = 0xFFFF, 64
 READINGS, SIGNS = len(Reading), len(Sign)
 FORENAME, SURNAME, PLAIN = Kind.FORENAME.value, Kind.SURNAME.value, Kind.PLAIN.value
 SMALL_S, SMALL_E, SMALL_D = b"sed"
@@ -106,6 +106,7 @@ class Evidence(NamedTuple):
     bounds: np.ndarray
     readings: np.ndarray
     beacons: np.ndarray  # The mention that spoke most for the reading, or `ABSENT`.
+    starts: np.ndarray  # Where each mention starts once a rank is left out.
 
 
 class Scratch(NamedTuple):
@@ -115,13 +116,13 @@ class Scratch(NamedTuple):
     topic: np.ndarray
 
 
-@inline
+@helper
 def _is_name_word(tokens: Tokens, t: int) -> bool:
     shape = tokens.flags[t] & (flags.CAPITAL | flags.POSSESSIVE | flags.OPAQUE | flags.HASHTAG)
     return shape == flags.CAPITAL and tokens.hashes[t] != PRONOUN_I and not only_opens(tokens, t)
 
 
-@inline
+@helper
 def _is_inflected(tokens: Tokens, t: int) -> bool:
     """Whether a word ends as a verb after a name would: "Unity lays off", "Zoom added"."""
     end = tokens.folded_bounds[t + 1]
@@ -129,7 +130,7 @@ def _is_inflected(tokens: Tokens, t: int) -> bool:
     return (last == SMALL_S and before != SMALL_S) or (before == SMALL_E and last == SMALL_D)
 
 
-@noalloc_kernel
+@helper
 def _read_spelling(texts: Texts, tokens: Tokens, mention: np.ndarray, signs: np.ndarray) -> None:
     text, first, last, form = (
         mention[Mention.TEXT],
@@ -164,12 +165,12 @@ def _read_spelling(texts: Texts, tokens: Tokens, mention: np.ndarray, signs: np.
     signs[Sign.PART], signs[Sign.ACCOUNT] = form == Form.PART, form >= Form.CASHTAG
 
 
-@noalloc_kernel
-def _read_neighbours(known: Language, tokens: Tokens, mention: np.ndarray, signs: np.ndarray) -> bool:
+@helper
+def _read_neighbours(language: Language, tokens: Tokens, mention: np.ndarray, signs: np.ndarray) -> bool:
     """Gives whether it follows "in"."""
     first, after, cue = mention[Mention.FIRST], mention[Mention.LAST] + 1, 0
     if not tokens.flags[first] & APART:
-        kind, cue = kind_of(known, tokens, first - 1), role_of(tokens.hashes[first - 1]) >> BEFORE_SHIFT & CUE_MASK
+        kind, cue = kind_of(language, tokens, first - 1), role_of(tokens.hashes[first - 1]) >> BEFORE_SHIFT & CUE_MASK
         signs[Sign.LEFT_RANK] = kind & TITLE != 0
         signs[Sign.LEFT_NAME] = _is_name_word(tokens, first - 1) and not (kind & TITLE or cue)
         signs[Sign.LEFT_FORENAME] = kind & FORENAME != 0 and (signs[Sign.LEFT_NAME] > 0 or not kind & PLAIN)
@@ -177,7 +178,7 @@ def _read_neighbours(known: Language, tokens: Tokens, mention: np.ndarray, signs
         if SIGN_BEFORE[cue] != ABSENT:
             signs[SIGN_BEFORE[cue]] = 1
     if after < tokens.offsets[mention[Mention.TEXT] + 1] and not tokens.flags[after] & APART:
-        kind, following = kind_of(known, tokens, after), role_of(tokens.hashes[after]) >> AFTER_SHIFT & CUE_MASK
+        kind, following = kind_of(language, tokens, after), role_of(tokens.hashes[after]) >> AFTER_SHIFT & CUE_MASK
         signs[Sign.RIGHT_NAME] = _is_name_word(tokens, after) and not following
         signs[Sign.RIGHT_SURNAME] = signs[Sign.RIGHT_NAME] > 0 and not kind & PLAIN
         signs[Sign.RIGHT_NUMBER] = tokens.flags[after] & flags.NUMBER != 0
@@ -191,7 +192,7 @@ def _read_neighbours(known: Language, tokens: Tokens, mention: np.ndarray, signs
     return cue == IN_CUE
 
 
-@noalloc_kernel
+@helper
 def read_context(
     words: Vocabulary, tokens: Tokens, mention: np.ndarray, number: int, scratch: Scratch
 ) -> tuple[int, float]:
@@ -211,7 +212,7 @@ def read_context(
     return stamp, size
 
 
-@inline
+@helper
 def count_cues(words: Vocabulary, things: Things, thing: int, stamp: int, seen: np.ndarray) -> float:
     total = 0.0
     for word in things.cues.words[things.cues.bounds[thing] : things.cues.bounds[thing + 1]]:
@@ -220,7 +221,7 @@ def count_cues(words: Vocabulary, things: Things, thing: int, stamp: int, seen: 
     return np.sqrt(total)
 
 
-@noalloc_kernel
+@helper
 def closest_beacon(
     names: Names,
     things: Things,
@@ -263,32 +264,39 @@ def closest_beacon(
     return closest, beacon, named
 
 
-@kernel
-def new_scratch(words: Vocabulary) -> Scratch:
-    topics = np.empty((2, DIMENSIONS), np.int8)
-    return Scratch(np.zeros(len(words.weights), np.uint16), np.empty(DIMENSIONS, np.float32), topics[0], topics[1])
+@helper
+def _after_rank(language: Language, tokens: Tokens, mention: np.ndarray) -> int:
+    first = mention[Mention.FIRST]
+    while first < mention[Mention.LAST] and kind_of(language, tokens, first) & TITLE:
+        first += 1
+    return mention[Mention.START] if first == mention[Mention.FIRST] else tokens.starts[first]
 
 
-@kernel
-def gather(
-    names: Names, things: Things, words: Vocabulary, known: Language, texts: Texts, tokens: Tokens, mentions: np.ndarray
-) -> Evidence:
-    bounds = np.zeros(len(mentions) + 1, np.int64)
-    for m, name in enumerate(mentions[:, Mention.NAME]):
-        bounds[m + 1] = bounds[m] + (0 if name == NO_ROW else names.bounds[name + 1] - names.bounds[name])
-    signs, readings = np.zeros((len(mentions), SIGNS), np.float32), np.zeros((bounds[-1], READINGS), np.float32)
-    found = Evidence(signs, bounds, readings, np.empty(bounds[-1], np.int32))
-    if len(mentions):
-        _gather(names, things, words, known, texts, tokens, mentions, found, new_scratch(words))
-    return found
+@helper
+def _expect(names: Names, things: Things, mentions: np.ndarray, m: int) -> None:
+    """Start to fetch what the next mentions will need: first their names' rows, and then their things'."""
+    if m + 2 < len(mentions):
+        name = mentions[m + 2, Mention.NAME]
+        prefetch(names.usage, name)
+        prefetch(names.words, name)
+        prefetch(names.things, names.bounds[name])
+        prefetch(names.shares, names.bounds[name])
+        prefetch(names.sources, names.bounds[name])
+    name = mentions[min(m + 1, len(mentions) - 1), Mention.NAME]
+    if name != NO_ROW:
+        for thing in names.things[names.bounds[name] : names.bounds[name + 1]]:
+            for line in range(0, DIMENSIONS, CACHE_LINE):
+                prefetch(things.topics[thing], line)
+            prefetch(things.cues.bounds, thing)
+            prefetch(things.fame, thing)
 
 
 @noalloc_kernel
-def _gather(
+def gather(
     names: Names,
     things: Things,
     words: Vocabulary,
-    known: Language,
+    language: Language,
     texts: Texts,
     tokens: Tokens,
     mentions: np.ndarray,
@@ -298,8 +306,10 @@ def _gather(
     seen, sums, context, _ = scratch
     for m, mention in enumerate(mentions):
         name, signs = mention[Mention.NAME], found.signs[m]
+        _expect(names, things, mentions, m)
+        found.starts[m] = _after_rank(language, tokens, mention)
         _read_spelling(texts, tokens, mention, signs)
-        after_in = _read_neighbours(known, tokens, mention, signs)
+        after_in = _read_neighbours(language, tokens, mention, signs)
         stamp, size = read_context(words, tokens, mention, m, scratch)
         signs[Sign.CONTEXT_SIZE] = np.sqrt(size)
         signs[Sign.KEYWORD] = mention[Mention.KEYWORD] != NO_ROW

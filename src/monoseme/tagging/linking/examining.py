@@ -48,7 +48,7 @@ def new_scratch(words: Vocabulary) -> Scratch:
 
 def examine(known: Knowledge, texts: Texts, tokens: Tokens) -> Findings:
     keywords, names, things, watched, words, language, model = known
-    # A word may open a name, a keyword and a watched name, and a hashtag may hold a name and a watched one in two bytes.
+    # A word may open a name, a keyword and a watched name. Two bytes of a hashtag may hold two of those.
     room = np.empty((3 * len(tokens.hashes) + len(tokens.folded), WIDTH), np.int32)
     count = find_mentions(keywords, names, watched, words.table, language, texts, tokens, room)
     mentions, rows, bounds = room[:count], room[:count, Mention.NAME], np.zeros(count + 1, np.int64)

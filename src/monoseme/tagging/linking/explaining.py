@@ -10,10 +10,12 @@ from monoseme.lexicon.entities import topics
 from monoseme.lexicon.entities.kinds import Source
 from monoseme.senses.audit.describing import printable
 from monoseme.tagging.index import NO_ROW
-from monoseme.tagging.linking.catalog import Catalog, Usage
+from monoseme.tagging.linking.catalog import Catalog
+from monoseme.tagging.linking.choosing import Link
 from monoseme.tagging.linking.evidence import Reading, Sign
 from monoseme.tagging.linking.examining import Findings
-from monoseme.tagging.linking.linker import MENTION, Linker
+from monoseme.tagging.linking.knowledge import Usage
+from monoseme.tagging.linking.linker import Linker
 from monoseme.tagging.linking.mentions import Mention
 from monoseme.text.tokenizer import tokenize
 
@@ -54,7 +56,7 @@ def explain_post(linker: Linker, post: str, name: str | None = None) -> list[str
     texts = as_texts([post])
     tokens, lines = tokenize(texts), []
     (found, watched), links = linker.examine(texts, tokens), linker.links(texts, tokens, False)
-    said = dict(zip(links[:, MENTION].tolist(), linker.entities([(1, links)])[0].as_py(), strict=True))
+    said = dict(zip(links[:, Link.MENTION].tolist(), linker.entities([(1, links)])[0].as_py(), strict=True))
     wanted = tokenize([name or ""]).folded.tobytes()
     for m, mention in enumerate(found.mentions):
         written = _written(texts.data, mention)

@@ -15,9 +15,14 @@ from monoseme.text.tokenizer import Tokens
 
 
 def helper(function: Any) -> Any:
-    """An `inline` that Python cannot call. The code to unpack large arguments would take most of the time to compile."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(error_model="numpy", **options, **NO_REFERENCE_COUNTS)(function)
+    """An `inline` that Python cannot call: the code to unpack large arguments would take longest to compile."""
+    return subroutine(function, forceinline=True)
+
+
+def subroutine(function: Any, **options: bool) -> Any:
+    """A `helper` that stays a function of its own."""
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, **NO_REFERENCE_COUNTS}
+    return numba.njit(error_model="numpy", **options)(function)
 
 
 class Usage(IntEnum):

@@ -1,23 +1,29 @@
 """Finding what may be a name in a post: a keyword, a name of the catalog or a watched one, also inside a hashtag."""
 
 from enum import IntEnum, auto
-from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
+from monoseme.core import bloom
 from monoseme.core.arrays import Texts
-from monoseme.core.hashing import hash_of
-from monoseme.core.jit import inline, int64, noalloc_kernel
-from monoseme.core.key_table import ABSENT, KeyTable, Slots, row_of
-from monoseme.lexicon.entities.topics import Vocabulary
+from monoseme.core.hashing import hash_of, slot_of
+from monoseme.core.jit import int64, noalloc_kernel
+from monoseme.core.key_table import ABSENT, Slots, row_of
 from monoseme.senses.audit import word_kinds
 from monoseme.tagging.index import NO_ROW, Index, hashtag_row, longest, span, spelled
-from monoseme.tagging.linking.catalog import Names, Usage
+from monoseme.tagging.linking.knowledge import (
+    BLOCKED,
+    IN_SMALL_LETTERS,
+    Language,
+    Names,
+    Usage,
+    helper,
+    kind_of,
+    subroutine,
+)
 from monoseme.tagging.matching import looks_alike
-from monoseme.text import flags, languages
-from monoseme.text.segmenter import STARTS
-from monoseme.text.tokenizer import Tokens
+from monoseme.text import flags
+from monoseme.text.tokenizer import Tokens, key_of
 
 
 class Mention(IntEnum):
@@ -45,34 +51,13 @@ class Form(IntEnum):
 
 WIDTH = len(Mention)
 TITLE = word_kinds.Kind.TITLE.value
-# A name is worth a look if the crawl gives it a capital this often: when the post does not, and when it had to.
-SMALL_CAPITALS, FORCED_CAPITALS = 0.45, 0.12
+MARKED = flags.CAPITAL | flags.INNER_CAPITAL | flags.HASHTAG | flags.HANDLE | flags.CASHTAG | flags.DETACHABLE
+PART_CAPITALS = 0.6  # A part of a hashtag is worth a look if the crawl gives it a capital this often.
 PUBLIC_PAGES = np.log(12)  # An unlisted handle may be taken for a keyword that it spells, if so many pages have that.
 LEAST_PART, LEAST_UNMARKED_PART, MAX_HASHTAG = 2, 5, 60
 
 
-class Language(NamedTuple):
-    """What is known of words in general."""
-
-    leans: np.ndarray
-    kind_table: Slots
-    kinds: np.ndarray
-
-
-@cache
-def language() -> Language:
-    kinds = word_kinds.load()
-    table = KeyTable(np.fromiter(kinds, np.uint64, len(kinds)))
-    return Language(languages.load(), table.slots, np.fromiter(kinds.values(), np.uint8, len(kinds)))
-
-
-@inline
-def kind_of(known: Language, tokens: Tokens, t: int) -> int:
-    row = row_of(known.kind_table, tokens.hashes[t])
-    return 0 if row == ABSENT else int64(known.kinds[row])
-
-
-@inline
+@helper
 def _note(
     found: np.ndarray,
     count: int,
@@ -89,36 +74,43 @@ def _note(
     return count + 1
 
 
-@inline
+@helper
 def _form_of(shape: int, several: bool) -> int:
     if shape & (flags.HANDLE | flags.CASHTAG):
         return Form.HANDLE.value if shape & flags.HANDLE else Form.CASHTAG.value
     return Form.HASHTAG.value if shape & flags.HASHTAG and not several else Form.WORDS.value
 
 
-@inline
-def _is_plausible(names: Names, tokens: Tokens, name: int, first: int, last: int) -> bool:
-    shape, capitals = tokens.flags[first], names.usage[name, Usage.CAPITALS]
-    if shape & (flags.HANDLE | flags.CASHTAG) or names.blocked[name]:
+@helper
+def _is_plausible(gate: int, tokens: Tokens, first: int, last: int) -> bool:
+    shape = tokens.flags[first]
+    if shape & (flags.HANDLE | flags.CASHTAG) or gate == BLOCKED:
         return True
     if first == last and shape & (flags.NUMBER | flags.POSSESSIVE):
         return False
-    if shape & flags.HASHTAG or (shape & flags.CAPITAL and tokens.flags[last] & (flags.CAPITAL | flags.NUMBER)):
-        forced = first == last and shape & (STARTS | flags.HASHTAG) and not shape & flags.ALL_CAPS
-        return capitals >= FORCED_CAPITALS / (1 if forced else 8)
-    return capitals >= SMALL_CAPITALS and (first < last or names.usage[name, Usage.PAGES] > 0)
+    is_marked = shape & MARKED and tokens.flags[last] & (MARKED | flags.NUMBER | flags.POSSESSIVE)
+    return gate != 0 if is_marked else gate & IN_SMALL_LETTERS != 0
 
 
-@noalloc_kernel
-def _longest_name(names: Names, tokens: Tokens, first: int, end: int) -> tuple[int, int]:
+@subroutine
+def _longest_name(index: Index, gates: np.ndarray, tokens: Tokens, first: int, end: int) -> tuple[int, int]:
     while end > first:
-        name, end = longest(names.index, tokens, first, end)
-        if name != NO_ROW and _is_plausible(names, tokens, name, first, end):
+        name, end = longest(index, tokens, first, end)
+        if name != NO_ROW and _is_plausible(gates[name], tokens, first, end):
             return int64(name), end
     return NO_ROW, first
 
 
-@inline
+@subroutine
+def _name_of(index: Index, tokens: Tokens, first: int, last: int) -> int:
+    """The name that a keyword's match spells, whatever punctuation it has crossed."""
+    name, name_last = longest(index, tokens, first, last + 1)
+    if name == NO_ROW or name_last < last:
+        name = index.rows[slot_of(index.keys, key_of(tokens, first, last + 1))] if first < last else NO_ROW
+    return int64(name)
+
+
+@helper
 def _opens_part(data: np.ndarray, at: int, start: int, stop: int) -> bool:
     """Whether a word of a hashtag starts here, as each of #TeamNBAFinals2024's does."""
     if at in (start, stop):
@@ -129,9 +121,9 @@ def _opens_part(data: np.ndarray, at: int, start: int, stop: int) -> bool:
     return before != here and (before, here) != (2, 3)
 
 
-@noalloc_kernel
+@subroutine
 def _next_part(
-    index: Index, words: Vocabulary, data: np.ndarray, base: int, tokens: Tokens, t: int, after: int
+    index: Index, words: Slots, data: np.ndarray, base: int, tokens: Tokens, t: int, after: int
 ) -> tuple[int, int, int]:
     """The row and the bytes of the next name inside a hashtag. With no capitals to go by, the rest must be one word."""
     start, stop, folded = base + tokens.starts[t], base + tokens.ends[t], tokens.folded
@@ -148,20 +140,20 @@ def _next_part(
     if base + after == start and not tokens.flags[t] & flags.INNER_CAPITAL:
         for size in range(stop - start - LEAST_PART, LEAST_UNMARKED_PART - 1, -1):
             for left, rest in ((start, start + size), (stop - size, start)):
-                if row_of(words.table, hash_of(folded, rest + shift, rest + shift + stop - start - size)) != ABSENT:
+                if row_of(words, hash_of(folded, rest + shift, rest + shift + stop - start - size)) != ABSENT:
                     row = hashtag_row(index, folded, left + shift, left + shift + size)
                     if row != NO_ROW:
                         return int64(row), left - base, left + size - base
     return NO_ROW, 0, 0
 
 
-@noalloc_kernel
+@subroutine
 def _find_parts(
     keywords: Index,
     names: Names,
     watched: Index,
     is_watch: bool,
-    words: Vocabulary,
+    words: Slots,
     texts: Texts,
     tokens: Tokens,
     text: int,
@@ -178,18 +170,21 @@ def _find_parts(
             break
         name = int64(hashtag_row(names.index, tokens.folded, start + shift, end + shift))
         keyword = int64(hashtag_row(keywords, tokens.folded, start + shift, end + shift))
-        if is_watch or name == NO_ROW or names.usage[name, Usage.CAPITALS] >= SMALL_CAPITALS:
+        is_wanted = name == NO_ROW or (
+            0 < names.gates[name] < BLOCKED and names.usage[name, Usage.CAPITALS] >= PART_CAPITALS
+        )
+        if is_watch or is_wanted:
             rows = name, keyword, row if is_watch else NO_ROW
             count = _note(found, count, text, (t, t), (start, end), rows, Form.PART.value)
     return count
 
 
-@noalloc_kernel
+@subroutine
 def _find_watched(
     keywords: Index,
     names: Names,
     watched: Index,
-    words: Vocabulary,
+    words: Slots,
     texts: Texts,
     tokens: Tokens,
     text: int,
@@ -201,10 +196,9 @@ def _find_watched(
     while t < end and count < len(found):
         row, last = longest(watched, tokens, t, end)
         if row != NO_ROW:
-            name, name_last = longest(names.index, tokens, t, last + 1)
             keyword, keyword_last = longest(keywords, tokens, t, last + 1)
             keyword = keyword if keyword_last == last and keyword != NO_ROW and keywords.shown[keyword] else NO_ROW
-            rows = int64(name if name_last == last else NO_ROW), int64(keyword), int64(row)
+            rows = _name_of(names.index, tokens, t, last), int64(keyword), int64(row)
             place = span(watched, tokens, data, texts.bounds[text], row, t, last)
             count = _note(found, count, text, (t, last), place, rows, _form_of(tokens.flags[t], last > t))
         elif tokens.flags[t] & flags.HASHTAG:
@@ -218,8 +212,8 @@ def find_mentions(
     keywords: Index,
     names: Names,
     watched: Index,
-    words: Vocabulary,
-    known: Language,
+    words: Slots,
+    language: Language,
     texts: Texts,
     tokens: Tokens,
     found: np.ndarray,
@@ -234,29 +228,34 @@ def find_mentions(
             keyword, last = longest(keywords, tokens, t, end) if t > shielded_until else (NO_ROW, t)
             if keyword != NO_ROW and not keywords.shown[keyword]:
                 keyword, shielded_until = NO_ROW, last
-            if keyword != NO_ROW and looks_alike(keywords, known.leans, tokens, text, keyword, t, last):
+            may_be_name = t > named_until and (shape & MARKED or bloom.holds(names.small_openers, tokens.hashes[t]))
+            if keyword == NO_ROW and not may_be_name:
+                t += 1
+                continue
+            if keyword != NO_ROW and looks_alike(keywords, language.leans, tokens, text, keyword, t, last):
                 t = last + 1
                 continue
-            name, name_last = (
-                _longest_name(names, tokens, t, end) if t > named_until or keyword != NO_ROW else (NO_ROW, t)
-            )
+            name, name_last = _longest_name(names.index, names.gates, tokens, t, end) if may_be_name else (NO_ROW, t)
             form = _form_of(shape, max(last if keyword != NO_ROW else t, name_last) > t)
-            is_own = name != NO_ROW and (keyword == NO_ROW or name_last > last) and t > named_until
-            if is_own and not looks_alike(names.index, known.leans, tokens, text, name, t, name_last):
+            is_own = name != NO_ROW and (keyword == NO_ROW or name_last > last)
+            if is_own and not looks_alike(names.index, language.leans, tokens, text, name, t, name_last):
                 inside = t <= shielded_until and (name_last < shielded_until or last < shielded_until)
                 place, rows = span(names.index, tokens, data, base, name, t, name_last), (name, NO_ROW, NO_ROW)
-                count = _note(found, count, text, (t, name_last), place, rows, Form.SHIELDED.value if inside else form)
+                if names.gates[name] != BLOCKED:
+                    count = _note(
+                        found, count, text, (t, name_last), place, rows, Form.SHIELDED.value if inside else form
+                    )
                 named_until = name_last
             if keyword != NO_ROW and count < len(found):
-                if name_last > last:
-                    name, name_last = _longest_name(names, tokens, t, last + 1)
-                if name_last < last and len(names.words) and kind_of(known, tokens, t) & TITLE:
+                if name == NO_ROW or name_last != last:
+                    name = _name_of(names.index, tokens, t, last)
+                if name == NO_ROW and last > t and len(names.words) and kind_of(language, tokens, t) & TITLE:
                     t += 1  # "CEO Sam Altman" is left to the name after the rank.
                     continue
-                rows = name if name_last == last else NO_ROW, int64(keyword), int64(NO_ROW)
+                rows = name, int64(keyword), int64(NO_ROW)
                 place = span(keywords, tokens, data, base, keyword, t, last)
                 count, t = _note(found, count, text, (t, last), place, rows, form), last
-            elif name == NO_ROW and shape & flags.HASHTAG and t > named_until:
+            elif name == NO_ROW and shape & flags.HASHTAG:
                 count = _find_parts(keywords, names, watched, False, words, texts, tokens, text, t, found, count)
             elif name == NO_ROW and shape & flags.HANDLE:
                 name, keyword = int64(spelled(names.index, tokens, t)), spelled(keywords, tokens, t)

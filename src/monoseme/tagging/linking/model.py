@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
-from monoseme.core.jit import inline, noalloc_kernel
+from monoseme.core.jit import noalloc_kernel
 from monoseme.core.key_table import ABSENT
-from monoseme.lexicon.entities.kinds import Type
-from monoseme.tagging.linking.catalog import Names, Things
+from monoseme.lexicon.entities.kinds import Source, Type
 from monoseme.tagging.linking.evidence import READINGS, SIGNS, Evidence
+from monoseme.tagging.linking.knowledge import Names, helper
 from monoseme.tagging.linking.mentions import Mention
 
 SHIPPED = Path(__file__).parents[2] / "data" / "models" / "linker.json"
@@ -24,6 +24,7 @@ SHIPPED = Path(__file__).parents[2] / "data" / "models" / "linker.json"
 CHANCE = SIGNS + READINGS
 KNOWN, FIRST_TYPE = CHANCE + 1, CHANCE + 2
 INPUTS = FIRST_TYPE + Type.WORD
+OWN_NAME = (Source.TITLE | Source.STEM | Source.SHARED).value
 
 
 class Network(NamedTuple):
@@ -46,6 +47,7 @@ class Verdicts(NamedTuple):
     inputs: np.ndarray
     scores: np.ndarray
     chances: np.ndarray
+    starts: np.ndarray  # "President Obama" is tagged as Obama, but "Lady Gaga" is her name.
 
 
 @cache
@@ -57,7 +59,7 @@ def load() -> Model:
     return Model(np.array(stored["ranker"], np.float32), *networks)
 
 
-@inline
+@helper
 def probability(network: Network, inputs: np.ndarray, units: np.ndarray) -> float:
     width = len(network.output) - 1
     for unit in range(width):
@@ -77,7 +79,7 @@ def probability(network: Network, inputs: np.ndarray, units: np.ndarray) -> floa
 def judge(
     model: Model,
     names: Names,
-    things: Things,
+    types: np.ndarray,
     mentions: np.ndarray,
     evidence: Evidence,
     verdicts: Verdicts,
@@ -88,7 +90,7 @@ def judge(
         first, end, total = evidence.bounds[m], evidence.bounds[m + 1], np.float32(0)
         for i in range(SIGNS):
             inputs[i] = evidence.signs[m, i]
-        verdicts.things[m], top = ABSENT, first
+        verdicts.things[m], verdicts.starts[m], top = ABSENT, mentions[m, Mention.START], first
         if first == end:
             continue
         shift = names.bounds[mentions[m, Mention.NAME]] - first
@@ -104,5 +106,7 @@ def judge(
         for i in range(READINGS):
             inputs[SIGNS + i] = evidence.readings[top, i]
         verdicts.things[m] = thing = names.things[top + shift]
-        inputs[CHANCE], inputs[FIRST_TYPE + things.types[thing]] = chances[top], 1
+        inputs[CHANCE], inputs[FIRST_TYPE + types[thing]] = chances[top], 1
+        if types[thing] == Type.PERSON and not names.sources[top + shift] & OWN_NAME:
+            verdicts.starts[m] = evidence.starts[m]
         verdicts.scores[m] = probability(model.names, inputs, units)

@@ -1,78 +1,32 @@
 """The things that a user follows, and whether a mention of one's name means it."""
 
 from collections.abc import Sequence
-from enum import IntEnum, auto
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from monoseme.core.arrays import Texts, as_texts, floats, to_arrow, to_numpy
-from monoseme.core.jit import kernel, noalloc_kernel
 from monoseme.core.key_table import ABSENT, KeyTable
 from monoseme.io.entity_tables import read_entity_tables
 from monoseme.lexicon.entities import topics
 from monoseme.lexicon.entities.claims import name_keys, stems
 from monoseme.lexicon.entities.grouping import at, best, bounds_of, spread
-from monoseme.lexicon.entities.kinds import TYPE_NAMES, Source, Type
-from monoseme.lexicon.entities.topics import LENGTH, NO_WORD, Cues, Vocabulary, cosine, word_of
+from monoseme.lexicon.entities.kinds import TYPE_NAMES, Source
+from monoseme.lexicon.entities.topics import Cues
 from monoseme.lexicon.entities.types import UNKNOWN, types_of_rows
 from monoseme.tagging.directory import Directory, small_table
 from monoseme.tagging.index import NO_ROW, index_keywords
-from monoseme.tagging.linking.catalog import Catalog, Things, has_cues, prepared
-from monoseme.tagging.linking.evidence import (
-    NO_TOPIC,
-    REACH,
-    SIGNS,
-    Reading,
-    closest_beacon,
-    count_cues,
-    new_scratch,
-    read_context,
-)
-from monoseme.tagging.linking.examining import Findings, Knowledge
+from monoseme.tagging.linking.catalog import Catalog, new_things
+from monoseme.tagging.linking.clues import CLUES, Known, Pairs, Watched, weigh
+from monoseme.tagging.linking.examining import Findings, Knowledge, new_scratch
 from monoseme.tagging.linking.mentions import Mention
-from monoseme.tagging.linking.model import probability
 from monoseme.text.tokenizer import Tokens
 
 MOST_CUES = 48
 # A watched thing is one of the catalog's if their topics, with these bonuses, are so alike.
 SAME_THING, NAME_BONUS, TYPE_BONUS, SHARE_BONUS = 0.42, 0.2, 0.12, 0.2
 CONFIRMED = 0.95  # The least score of a mention whose post has a confirming word, or that can mean nothing else.
-
-
-class Clue(IntEnum):
-    """The evidence that a mention means a watched thing. It follows the mention's signs."""
-
-    DESCRIPTION = SIGNS  # The cosine of the context with the user's words,
-    CONTEXT = auto()  # and with those and the catalog's together.
-    CLOSEST_WORD = auto()  # The highest cosine of one word there.
-    CUES = auto()
-    BEACON = auto()
-    NAMED_NEARBY = auto()
-    IN_CATALOG = auto()
-    SHARE = auto()
-    CHANCE = auto()
-    RIVAL_SHARE = auto()  # Of the name's readings that are about something else.
-    RIVAL_CONTEXT = auto()
-    NAME_SCORE = auto()  # The linker's own score for the mention, if its best reading is this thing or one like it,
-    RIVAL_SCORE = auto()  # or else.
-    INSIDE = auto()  # Whether it lies inside a longer name,
-    INSIDE_LIKENESS = auto()  # how close that one's topic is,
-    INSIDE_OTHER = auto()  # and whether that is a person or a place.
-
-
-CLUES = SIGNS + len(Clue)
-RELATED = 0.45  # The cosine from which two things count as one subject.
-
-
-class Watched(NamedTuple):
-    """For each watched thing: the user's words, those with the catalog's, and its thing there or `ABSENT`."""
-
-    described: Things
-    combined: Things
-    same: np.ndarray
 
 
 class Watchlist:
@@ -90,7 +44,9 @@ class Watchlist:
         own = rows.take(to_arrow(firsts))
         same = _same_things(catalog, own, types, topics.topics_of(cues), aliases, alias_owners)
         fame = np.zeros(len(same))
-        self.watched = Watched(Things.of(types, fame, cues), Things.of(types, fame, _joined(cues, catalog, same)), same)
+        self.watched = Watched(
+            new_things(types, fame, cues), new_things(types, fame, _joined(cues, catalog, same)), same
+        )
 
         self._keys, places = np.unique(name_keys(aliases), return_index=True)
         self.aliases = aliases.take(to_arrow(places))
@@ -116,13 +72,16 @@ class Watchlist:
         aliases = KeyTable(self._keys).find(name_keys(as_texts(names).to_arrow()))
         return at(self._owners[self._bounds[:-1]], aliases, ABSENT)
 
-    def clues(self, known: Knowledge, tokens: Tokens, found: Findings) -> tuple[np.ndarray, ...]:
+    def clues(self, known: Knowledge, tokens: Tokens, found: Findings) -> Pairs:
         """Every pair of a watched mention and a thing of that name, with its clues and its score."""
         mentions = np.flatnonzero(found.mentions[:, Mention.WATCHED] != NO_ROW)
         aliases = found.mentions[mentions, Mention.WATCHED]
         which, places = spread(self._bounds[aliases], np.diff(self._bounds)[aliases])
-        mentions, owners = mentions[which], self._owners[places]
-        return mentions, owners, *_weigh(known, self.watched, tokens, found, mentions, owners)
+        room = np.zeros((len(which), CLUES), np.float32), np.empty(len(which), np.float32)
+        pairs, network = Pairs(mentions[which], self._owners[places], *room), known.model.watched
+        scratch = new_scratch(known.words), np.empty(len(network.output), np.float32)
+        weigh(Known(known.names, known.things, known.words, network), self.watched, tokens, found, pairs, *scratch)
+        return pairs
 
     def judge(self, known: Knowledge, texts: Texts, tokens: Tokens, found: Findings) -> np.ndarray:
         """The watched row of each mention or `ABSENT`. The scores of those that have one are put in the verdicts."""
@@ -208,100 +167,3 @@ def _joined(cues: Cues, catalog: Catalog, same: np.ndarray) -> Cues:
         owners, words, places = [*owners, holders[which]], [*words, part.words], [*places, place]
     order = np.lexsort((np.concatenate(places), np.concatenate(owners)))
     return Cues(bounds_of(np.concatenate(owners), len(same)), np.concatenate(words)[order])
-
-
-@noalloc_kernel
-def _closest_word(words: Vocabulary, tokens: Tokens, mention: np.ndarray, topic: np.ndarray) -> float:
-    text, first, last, closest = mention[Mention.TEXT], mention[Mention.FIRST], mention[Mention.LAST], 0.0
-    for t in range(max(tokens.offsets[text], first - REACH), min(tokens.offsets[text + 1], last + 1 + REACH)):
-        word = word_of(words, tokens, t)
-        if word != NO_WORD and not (first <= t <= last or tokens.hashes[t] == tokens.hashes[first]):
-            closest = max(
-                closest, cosine(topic, words.vectors[word]) * LENGTH * words.scales[word] / words.weights[word]
-            )
-    return closest
-
-
-@noalloc_kernel
-def _read_readings(
-    known: Knowledge, found: Findings, m: int, same: int, topic: np.ndarray, sums: np.ndarray, clues: np.ndarray
-) -> None:
-    name, evidence, verdicts = found.mentions[m, Mention.NAME], found.evidence, found.verdicts
-    for row in range(evidence.bounds[m], evidence.bounds[m + 1]):
-        place = known.names.bounds[name] + row - evidence.bounds[m]
-        thing, share = known.names.things[place], known.names.shares[place]
-        score = verdicts.scores[m] if thing == verdicts.things[m] else 0
-        namesake = known.names.sources[place] & Source.SURNAME.value  # Two teams of one nickname are alike, yet rivals.
-        if thing == same or (
-            not (namesake and same != ABSENT)
-            and cosine(topic, known.things.topics[prepared(known.things, known.words, thing, sums)]) >= RELATED
-        ):
-            clues[Clue.SHARE] += share
-            clues[Clue.CHANCE] += verdicts.chances[row]
-            clues[Clue.NAME_SCORE] += score
-        else:
-            clues[Clue.RIVAL_SHARE] += share
-            clues[Clue.RIVAL_SCORE] += score
-            clues[Clue.RIVAL_CONTEXT] = max(clues[Clue.RIVAL_CONTEXT], evidence.readings[row, Reading.CONTEXT])
-
-
-@noalloc_kernel
-def _read_longer_name(
-    known: Knowledge, found: Findings, m: int, same: int, topic: np.ndarray, sums: np.ndarray, clues: np.ndarray
-) -> None:
-    own = found.mentions[m]
-    for other in range(m - 1, -1, -1):
-        near, thing = found.mentions[other], found.verdicts.things[other]
-        if near[Mention.TEXT] != own[Mention.TEXT]:
-            break
-        covers = near[Mention.START] <= own[Mention.START] and own[Mention.END] <= near[Mention.END]
-        longer = near[Mention.END] - near[Mention.START] > own[Mention.END] - own[Mention.START]
-        if covers and longer and near[Mention.WATCHED] == NO_ROW:
-            clues[Clue.INSIDE] = 1
-            if thing != ABSENT:
-                alike = (
-                    1
-                    if thing == same
-                    else cosine(topic, known.things.topics[prepared(known.things, known.words, thing, sums)])
-                )
-                clues[Clue.INSIDE_LIKENESS] = alike
-                clues[Clue.INSIDE_OTHER] = (
-                    thing != same
-                    and found.verdicts.scores[other] >= 0.3
-                    and known.things.types[thing] in (Type.PERSON.value, Type.PLACE.value)
-                )
-
-
-@kernel
-def _weigh(
-    known: Knowledge, watched: Watched, tokens: Tokens, found: Findings, mentions: np.ndarray, owners: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    every, scores = np.zeros((len(mentions), CLUES), np.float32), np.empty(len(mentions), np.float32)
-    words, scratch = known.words, new_scratch(known.words)
-    seen, sums, context, _ = scratch
-    units = np.empty(len(known.model.watched.output), np.float32)
-    for pair, clues in enumerate(every):
-        m, owner = mentions[pair], owners[pair]
-        same = watched.same[owner]
-        topic = watched.combined.topics[prepared(watched.combined, words, owner, sums)]
-        clues[:SIGNS] = found.evidence.signs[m]
-        stamp = read_context(words, tokens, found.mentions[m], pair, scratch)[0]
-        clues[Clue.CONTEXT] = cosine(context, topic) if has_cues(watched.combined, owner) else NO_TOPIC
-        described = has_cues(watched.described, owner)
-        clues[Clue.DESCRIPTION] = (
-            cosine(context, watched.described.topics[prepared(watched.described, words, owner, sums)])
-            if described
-            else clues[Clue.CONTEXT]
-        )
-        clues[Clue.CUES], clues[Clue.IN_CATALOG] = (
-            count_cues(words, watched.combined, owner, stamp, seen),
-            same != ABSENT,
-        )
-        clues[Clue.BEACON], _, clues[Clue.NAMED_NEARBY] = closest_beacon(
-            known.names, known.things, words, tokens, found.mentions, m, same, topic, scratch
-        )
-        clues[Clue.CLOSEST_WORD] = _closest_word(words, tokens, found.mentions[m], topic)
-        _read_readings(known, found, m, same, topic, sums, clues)
-        _read_longer_name(known, found, m, same, topic, sums, clues)
-        scores[pair] = 0 if clues[Clue.INSIDE_OTHER] else probability(known.model.watched, clues, units)
-    return every, scores

@@ -30,11 +30,10 @@ class BuildWithKernels(build_py):
             environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
             environment |= {"NUMBA_CACHE_DIR": cache, "NUMBA_CPU_NAME": "generic"}
             command = [sys.executable, "-B", "-m", "monoseme.tagging.warm_up"]
-            try:  # The second run loads only the kernels that Python calls, each of which holds those that it calls.
-                for step in (command, [*command, "--ship"]):
-                    subprocess.run(step, cwd=root, env=environment, check=True)
-            except subprocess.CalledProcessError:
-                self.warn("the kernels could not be compiled now, so the first run will compile them")
+            # The second run loads only the kernels that Python calls, each of which holds those that it calls.
+            runs = [subprocess.run(step, cwd=root, env=environment) for step in (command, [*command, "--ship"])]
+        if runs[-1].returncode:
+            self.warn("some kernels could not be compiled now, so the first run will compile them")
 
 
 setup(

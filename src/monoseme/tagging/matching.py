@@ -10,11 +10,9 @@ from numba.experimental import structref
 
 from monoseme.core.arrays import Texts
 from monoseme.core.jit import bound, brief_kernel, inline, kernel, noalloc_kernel
-from monoseme.tagging.index import ENGLISH, NO_ROW, Index, hashtag_row, index_keywords, longest, span, spelled
+from monoseme.tagging.index import ENGLISH, NO_ROW, Index, longest, span
 from monoseme.text import alphabet, flags, languages
 from monoseme.text.tokenizer import Tokens, fill_tokens, room_for_tokens
-
-__all__ = ["NO_ROW", "Index", "count_units", "hashtag_row", "index_keywords", "longest", "span", "spelled"]
 
 SHORT_BYTES = 1 << 13
 

@@ -1,4 +1,7 @@
-"""Runs every kernel that tagging and linking need. Building the package does so, to ship their machine code."""
+"""Runs every kernel that tagging and linking need. Building the package does so, to ship their machine code.
+
+What it imports must be among the build's requirements in pyproject.toml.
+"""
 
 import sys
 import tempfile
@@ -16,8 +19,8 @@ def warm_up() -> None:
     listed = Lexicon.of(["Nokia"]).allowing(["Apple"]).blocking(["Paris"])
     with tempfile.TemporaryDirectory() as folder:
         (watchlist := Path(folder, "watch.csv")).write_text(WATCHLIST)
-        for lexicon in (Lexicon.load(), listed):
-            for watch in (None, watchlist):
+        for watch in (None, watchlist):
+            for lexicon in (Lexicon.load(), listed):
                 tagger = Tagger(lexicon, watch=watch)
                 tagger.tag(POST)
                 tagger.link(POST)
@@ -26,6 +29,8 @@ def warm_up() -> None:
 
 
 if __name__ == "__main__":
-    warm_up()
-    if "--ship" in sys.argv:
-        ship()
+    try:
+        warm_up()
+    finally:  # What did compile is still of use.
+        if "--ship" in sys.argv:
+            ship()

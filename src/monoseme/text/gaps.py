@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from monoseme.core.jit import int64, noalloc_kernel
+from monoseme.core.jit import inline, int64
 from monoseme.text import alphabet as kind
 from monoseme.text import flags
 from monoseme.text.alphabet import Alphabet
@@ -19,13 +19,16 @@ KIND_FLAGS[kind.PAUSE] |= flags.CLAUSE | flags.COMMA
 KIND_FLAGS[kind.OPEN_BRACKET] |= flags.BRACKET
 KIND_FLAGS[kind.OPENER] |= flags.OPENING
 
+BEFORE_SPACE = np.zeros(TABLED, np.int64)  # What `read_gap` gives for the commonest gaps, which need not wait for it.
+BEFORE_SPACE[list(b",.")] = KIND_FLAGS[kind.PAUSE], KIND_FLAGS[kind.DOT] | flags.BARRIER
+
 SIGN_OF = np.zeros(TABLED, np.uint8)
 SIGN_OF[[ord(sign) for sign in flags.SIGNS]] = range(1, len(flags.SIGNS) + 1)
 INSIDE_NAMES = tuple(map(ord, ")]/+*$%·®™—"))  # The symbols, beside usual punctuation, that a name may hold.
 BETWEEN_ITEMS = tuple(map(ord, ";|•…。"))  # The punctuation that it does not.
 
 
-@noalloc_kernel
+@inline
 def read_gap(data: np.ndarray, at: int, start: int, end: int, alphabet: Alphabet, gap: int, attached: bool) -> tuple:
     """Read a character that is in no word, or a run of Markdown's. `attached` says that a word ends where it stands.
 

@@ -6,15 +6,16 @@ import numpy as np
 import pyarrow as pa
 
 from monoseme.core.arrays import Strings, Texts, as_texts
-from monoseme.core.hashing import EMPTY, SEED, absorb, extend, hash_of, is_among, word_hash, word_hashes
+from monoseme.core.hashing import EMPTY, extend, hash_of, is_among, word_hash, word_hashes
 from monoseme.core.jit import inline, int64, noalloc_kernel
 from monoseme.core.key_table import ABSENT, KeyTable
 from monoseme.text import alphabet as kind
 from monoseme.text import flags
 from monoseme.text.alphabet import MAX_GROWTH, Alphabet
-from monoseme.text.characters import LOWER_CASE, SMALL_A, SMALL_Z, is_letter, peek, read
-from monoseme.text.gaps import read_gap
+from monoseme.text.characters import SMALL_A, peek, read
+from monoseme.text.gaps import BEFORE_SPACE, read_gap
 from monoseme.text.links import emoji_code_end, handle_end, link_ends, spelling_hash
+from monoseme.text.plain_words import read_plain_word
 from monoseme.text.words import SMALL_S, read_clitic, read_word
 
 BLANK, DOT, COLON, SLASH, DASH, PLUS, AMPERSAND = b" .:/-+&"
@@ -131,16 +132,6 @@ def _clitic_end(data: np.ndarray, at: int, end: int, alphabet: Alphabet, attache
 
 
 @inline
-def _read_plain_word(data: np.ndarray, at: int, end: int, folded: np.ndarray, size: int) -> tuple[int, Any]:
-    """Fold an ASCII letter and the small ones after it, and give their end and their hash."""
-    state, byte = SEED, data[np.uint64(at)] | LOWER_CASE
-    while SMALL_A <= byte <= SMALL_Z:
-        folded[np.uint64(size)], state, at, size = byte, absorb(state, byte), at + 1, size + 1
-        byte = data[np.uint64(at)] if at < end else BLANK
-    return at, state
-
-
-@inline
 def _ends_plainly(data: np.ndarray, at: int, after: int, end: int, word: Any) -> bool:
     """Whether some letters are a whole word that is no initial or abbreviation."""
     if after == end or ENDS_WORD[data[np.uint64(after)]]:
@@ -169,13 +160,14 @@ def fill_tokens(data: np.ndarray, bounds: np.ndarray, alphabet: Alphabet, tokens
             if byte == BLANK:
                 at += 1
                 continue
-            after, state = at, SEED
-            if is_letter(byte):  # Most words are small ASCII letters, but for the first, with a space after them.
-                after, state = _read_plain_word(data, at, end, folded, size)
+            after, state = read_plain_word(data, at, end, folded, size)
             if after > at and _ends_plainly(data, at, after, end, state):
                 size, shape = size + after - at, flags.CAPITAL if byte < SMALL_A else 0
                 count = _note(tokens, count, state, gap | shape, at - base, after - base, size)
                 at, previous_end, gap = after + (after < end and data[np.uint64(after)] == BLANK), after, 0
+                continue
+            if BEFORE_SPACE[byte] and at + 1 < end and data[np.uint64(at + 1)] == BLANK:
+                at, gap = at + 2, gap | BEFORE_SPACE[byte]
                 continue
             found, after = peek(data, at, end, alphabet)
             shape, next_gap, skip, joined = 0, 0, 0, not gap & flags.BREAK

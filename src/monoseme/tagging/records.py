@@ -56,8 +56,8 @@ Enricher = Callable[[TaggedBatch], None]
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """Records hold no cycles, yet seeking cycles while a batch of them is made takes a third of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+    if was_enabled := gc.isenabled():  # Of several threads, only one that will turn it on again turns it off.
+        gc.disable()
     try:
         yield
     finally:

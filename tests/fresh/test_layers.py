@@ -122,7 +122,7 @@ ROWS = st.dictionaries(st.sampled_from("abcde"), VERDICTS, min_size=1)
 
 @given(ROWS, ROWS, st.booleans())
 def test_overlay_agrees_with_a_plain_version(below, above, classified):
-    expected = dict(below)
+    expected, unsupported = dict(below), classified and all(docs is None for _, docs in above.values())
     for name, (verdict, docs) in above.items():
         rival, rival_docs = below.get(name, (None, None))
         if rival is None or (verdict, rival) == ("shield", "no"):
@@ -130,7 +130,7 @@ def test_overlay_agrees_with_a_plain_version(below, above, classified):
         elif rival_docs is None:
             wins = verdict != "no"
         else:
-            wins = not classified if docs is None else docs >= rival_docs
+            wins = not unsupported if docs is None else docs >= rival_docs
         expected[name] = (verdict, docs) if wins else below[name]
     found = overlay(completed(verdicts(**below)), Layer(completed(verdicts(**above)), classified))
     assert found.sort_by("keyword").equals(completed(verdicts(**expected)).sort_by("keyword"))

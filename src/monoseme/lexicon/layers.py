@@ -47,7 +47,8 @@ def overlay(below: pa.Table, layer: Layer) -> pa.Table:
 def _overrules(layer: Layer, rivals: pa.Table) -> np.ndarray:
     support, rival_support = floats(layer.rows["docs"]), floats(rivals["docs"])
     rejected, accepted = to_numpy(layer.rows["rejected"]), to_numpy(layer.rows["unambiguous"])
-    claim = np.nan_to_num(support, nan=0 if layer.classified else np.inf)
+    # Where a build records support, a row without any is from its own lists. Format 1 records none.
+    claim = np.nan_to_num(support, nan=0 if layer.classified and np.isnan(support).all() else np.inf)
     stronger = np.where(np.isnan(rival_support), ~rejected, claim >= rival_support)
     # A shield agrees that the name is ambiguous, and is needed for a keyword that the layer brings.
     return stronger | (~accepted & ~rejected & (floats(rivals["rejected"]) == 1))

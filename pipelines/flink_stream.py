@@ -16,7 +16,6 @@ from apache_beam.runners.portability.flink_runner import MAGIC_HOST_NAMES, Flink
 
 from monoseme.core.errors import InputError
 from monoseme.io import storage
-from monoseme.pipelines.launch import waits
 from monoseme.pipelines.launch.flags import parse, runner_option
 from monoseme.pipelines.launch.flink_jobs import ENDED, ask
 from monoseme.streaming.config import StreamConfig
@@ -42,13 +41,13 @@ def run(config: StreamConfig, flags: Sequence[str], launch: Callable[[Sequence[s
         folder = storage.join(storage.check_folder(base), group)
         added += [*RETAINING, "--state_backend=filesystem", f"--state_backend_storage_path={_uri(folder)}"]
         if cluster:
-            cluster.note_finish(folder)
+            cluster.note_savepoint(folder)
         if not runner_option(flags, "savepoint_path") and (last := _last_checkpoint(folder)):
             _LOG.info("going on from %s; to start afresh, remove %s", last, folder)
             added.append(f"--savepoint_path={last}")
     launch([*added, *flags])
-    if folder and waits(flags):  # The job has finished, or there would have been an error.
-        (cluster.note_finish if cluster else storage.remove)(folder)
+    if cluster and folder:
+        cluster.note_savepoint(folder)
 
 
 @dataclass(frozen=True)
@@ -71,14 +70,12 @@ class _Cluster:
             )
         return re.sub("^file:/+", "/", folder)
 
-    def note_finish(self, folder: str) -> None:
-        """A job that finishes retains no checkpoint. It has flushed its windows, or `flink stop` has saved them."""
-        if (job := self.last_job()) and job["state"] == "FINISHED":
-            if savepoint := self._ask(f"jobs/{job['jid']}/checkpoints")["latest"]["savepoint"]:
-                with storage.replacing(storage.join(folder, job["jid"], f"savepoint-{savepoint['id']}")) as note:
-                    note.write(savepoint["external_path"].encode())
-            else:
-                storage.remove(folder)
+    def note_savepoint(self, folder: str) -> None:
+        """A job that `flink stop` ends retains no checkpoint. Its savepoint is elsewhere, so its path is noted."""
+        finished = (job := self.last_job()) and job["state"] == "FINISHED"
+        if job and finished and (savepoint := self._ask(f"jobs/{job['jid']}/checkpoints")["latest"]["savepoint"]):
+            with storage.replacing(storage.join(folder, job["jid"], f"savepoint-{savepoint['id']}")) as note:
+                note.write(savepoint["external_path"].encode())
 
     def _ask(self, resource: str) -> Any:
         try:

@@ -79,6 +79,8 @@ def _check_live(config: StreamConfig, runner: str) -> None:
         raise InputError(f"--batch-size may be at most {MOST_BATCH_SIZE:,}")
     if config.form == "table":
         raise InputError("--format table is for files; a topic's messages are JSON or text")
+    if runner == "flink" and config.pace.stop_when_idle is not None:
+        raise InputError("a job that takes checkpoints never ends on Flink: leave out --stop-when-idle, and cancel it")
     if runner == "direct" and config.readers > 1:
         raise InputError("a local run has one reader: leave out --readers, or use FlinkRunner or DataflowRunner")
     if runner == "direct" and config.groupings and "://" in config.state_folder:

@@ -1,7 +1,9 @@
 """Tagging the stream's batches."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +15,7 @@ from monoseme.streaming.monitoring import Monitor
 from monoseme.streaming.protocols import Outgoing, now
 from monoseme.streaming.retractions import RETRACTION_SCHEMA, retraction_records
 from monoseme.streaming.summaries import Grouping, Names
-from monoseme.streaming.windows import Timing, parts
+from monoseme.streaming.windows import Timing, Window, parts
 from monoseme.tagging.records import RecordBuilder, TaggedBatch
 from monoseme.tagging.reloading import Reloading
 from monoseme.tagging.schemas import DEAD_LETTER_SCHEMA, POST_SCHEMA
@@ -23,6 +25,9 @@ from monoseme.transforms.monitoring import publish_gauges
 from monoseme.transforms.per_process import PerProcess
 from monoseme.transforms.windows import Parts
 
+THREADS = 2
+
+_Tagged = tuple[TaggedBatch, dict[Grouping, list[Window]]]
 _LOG = logging.getLogger(__name__)
 
 
@@ -62,10 +67,33 @@ class _Tag(beam.DoFn):
 
     def setup(self) -> None:
         self._monitor.get().lexicon = self._tagger.get()
+        self._threads = ThreadPoolExecutor(THREADS)
+
+    def start_bundle(self) -> None:
+        self._started: deque[tuple[Arrival, Future[_Tagged]]] = deque()
 
     def process(self, arrival: Arrival) -> Iterator[Any]:
+        """Most of tagging is compiled code that frees the GIL, so the batches of a backlog are tagged side by side."""
+        if not (arrival.more or self._started):
+            yield from self._outputs(arrival, *self._tag(arrival))
+            return
+        self._started.append((arrival, self._threads.submit(self._tag, arrival)))
+        while len(self._started) > (THREADS if arrival.more else 0):
+            earlier, tagged = self._started.popleft()
+            yield from self._outputs(earlier, *tagged.result())
+
+    def teardown(self) -> None:
+        self._threads.shutdown()
+
+    def _tag(self, arrival: Arrival) -> _Tagged:
         messages = arrival.messages if self._form == "auto" else replace(arrival.messages, form=self._form)
         batch = self._tagging.tag(messages, self._tagger.get().current())
+        if not (self._groupings and batch.posts):
+            return batch, {}
+        names, timing = Names(batch), self._timing(batch, arrival)
+        return batch, {grouping: parts(grouping, names, timing, self._lateness) for grouping in self._groupings}
+
+    def _outputs(self, arrival: Arrival, batch: TaggedBatch, found: Mapping[Grouping, list[Window]]) -> Iterator[Any]:
         if batch.posts:
             yield Outgoing(POST_SCHEMA, [post.id or "" for post in batch.posts], batch.lines)
         if batch.dead_letters:
@@ -73,11 +101,8 @@ class _Tag(beam.DoFn):
             yield TaggedOutput(DEAD_LETTER_SCHEMA, letters)
         if self._retracts and batch.retractions:
             yield TaggedOutput(RETRACTION_SCHEMA, self._retractions(batch))
-        if self._groupings:
-            names, timing = Names(batch), self._timing(batch, arrival)
-            for grouping in self._groupings:
-                found = parts(grouping, names, timing, self._lateness) if timing.rows else []
-                yield TaggedOutput(grouping.schema, Parts(found, arrival.ends))
+        for grouping in self._groupings:
+            yield TaggedOutput(grouping.schema, Parts(found.get(grouping, []), arrival.ends))
         self._monitor.get().count(batch.counts)
         yield from increment(batch.counts)
 

@@ -29,12 +29,16 @@ ABANDONED_SECONDS = 120  # A reader that no bundle has taken up for so long has 
 
 
 class Arrival(NamedTuple):
-    """A batch of messages. One that `ends` a "bundle" or the "feed" has none. Files have no watermark."""
+    """A batch of messages. One that `ends` a "bundle" or the "feed" has none. Files have no watermark.
+
+    With `more`, the batch is full, and another arrival follows it at once or after one wait.
+    """
 
     messages: Messages
     watermark: int | None = None
     inherited: int = 0
     ends: str | None = None
+    more: bool = False
 
 
 def timestamp(milliseconds: int) -> Timestamp:
@@ -230,12 +234,13 @@ class _Read(beam.DoFn):
         start = rest.checkpoint or (self._store.get().checkpoint if self._store else Checkpoint())
         reader = parking.take(shard, rest.ticket) or self._source.reader(start.position, shard, self._shards)
         watermark, inherited = start.watermark, max(start.inherited, reader.inherited)
-        idle_since, deadline = rest.idle_since, time.monotonic() + pace.bundle
+        idle_since, deadline, more = rest.idle_since, time.monotonic() + pace.bundle, False
         try:
             while time.monotonic() < deadline and not (rest.ending or monitor.stop.is_set()):
                 messages = reader.read(pace.size, pace.wait)
-                if messages.values:
-                    yield TimestampedValue(Arrival(messages, watermark, inherited), timestamp(watermark))
+                if messages.values or more:
+                    more = len(messages.values) >= pace.size
+                    yield TimestampedValue(Arrival(messages, watermark, inherited, more=more), timestamp(watermark))
                 progress = reader.progress
                 watermark = max(watermark, progress.watermark)
                 idle_since = (idle_since or time.time()) if progress.caught_up and not messages.values else None

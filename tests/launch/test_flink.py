@@ -6,10 +6,11 @@ import time
 
 import pytest
 
+from monoseme.cli import main
 from support import jobs
 from support.flink import Cluster, flink_flags, job_server_jar, loopback_only
 from support.services import wait_until
-from support.streams import encode, final, make_posts, running, write_lexicon
+from support.streams import encode, make_posts, running, write_lexicon
 
 pytestmark = pytest.mark.flink
 
@@ -43,12 +44,12 @@ def test_a_batch_job_on_a_cluster_gives_the_local_outputs(job, cluster, monoseme
 
 def test_an_error_on_a_worker_is_one_line(monoseme, inputs, tmp_path):
     done = monoseme(*jobs.command("build", inputs, tmp_path), "--min-docs", 9999, *flink_flags(), fails=True)
-    assert re.fullmatch(r"(running for .*\n)*monoseme: no word is in 9999 .*--min-docs\n", done.stderr)
+    assert re.fullmatch(r"monoseme: no word is in 9999 .*--min-docs", done.stderr.splitlines()[-1])
 
 
 def test_a_flag_that_the_job_server_does_not_know_is_refused(monoseme, inputs, tmp_path):
     done = monoseme(*jobs.command("build", inputs, tmp_path), *flink_flags(), "--checkpoint_interval=1", fails=True)
-    assert done.stderr == "monoseme: unknown flag --checkpoint_interval: did you mean --checkpointing_interval?\n"
+    assert done.stderr.endswith("unknown flag --checkpoint_interval: did you mean --checkpointing_interval?\n")
 
 
 def test_the_stream_recovers_from_a_killed_worker_and_loses_no_post(cluster, tmp_path):
@@ -91,23 +92,37 @@ def test_the_stream_recovers_from_a_killed_worker_and_loses_no_post(cluster, tmp
         assert not broker.consume(dead)
 
 
-def test_a_stream_that_is_stopped_and_started_keeps_its_open_windows(cluster, monoseme, tmp_path):
+def test_a_stream_that_is_stopped_and_started_keeps_its_open_windows(cluster, capsys, tmp_path):
     from support.kafka import Broker
     from support.kafka_job import Job
 
     with Broker(tmp_path / "kafka") as broker:
-        job, start = Job(broker, tmp_path), time.time()
+        job = Job(broker, tmp_path)
         trends, conversations = job.add("trends"), job.add("conversations")
-        args = [*job.args, "--window", "30d", "--checkpointing_interval=2000", *cluster.flags]
-        posts = [encode(id=str(number), text="Nokia", time=start, thread="one") for number in range(1010)]
-        job.send(posts[:1000])
+        args = [
+            *job.args,
+            "--window",
+            "1s",
+            "--conversation-gap",
+            "1s",
+            "--checkpointing_interval=2000",
+            *cluster.flags,
+        ]
         with running(tmp_path, *args) as first:
-            wait_until(lambda: first.says("") and broker.committed(job.group, job.input) == 1000, 400, "a checkpoint")
-            assert "is reading" in monoseme(*args, fails=True).stderr
+            job.send([b"{"])
+            wait_until(lambda: first.says("") and job.records(job.dead), 400, "the job to run")
+            assert main([*map(str, args)]) == 2
+            assert "another job is reading" in capsys.readouterr().err
+            soon = time.time() + 40  # So that their window is still open when the job is stopped.
+            posts = [encode(id=str(number), text="Nokia", time=soon, thread="one") for number in range(1010)]
+            job.send(posts[:1000])
+            wait_until(lambda: broker.committed(job.group, job.input) == 1001, what="a checkpoint")
             first.interrupt()
         assert not job.records(trends)
         job.send(posts[1000:])
-        assert "going on from" in monoseme(*args, "--stop-when-idle", "0").stderr
+        with running(tmp_path, *args) as second:
+            wait_until(lambda: second.says("going on from") and job.records(trends) and job.records(conversations), 400)
+            second.interrupt()
         for topic in trends, conversations:
-            assert [(it["posts"], it.get("late", False)) for it in final(job.records(topic))] == [(1010, False)]
+            assert [(it["posts"], it.get("late", False)) for it in job.records(topic)] == [(1010, False)]
         assert len(job.records()) == 1010

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from monoseme.cli import main
 from monoseme.streaming.endpoints import parse_topic
 from monoseme.streaming.protocols import CONNECT_SECONDS, Outgoing
 from support.kafka_job import parsed
@@ -195,7 +196,7 @@ def test_sasl_works_and_its_password_is_never_shown(job, monoseme, tmp_path, mon
 
 @pytest.mark.parametrize("flag", ["--input", "--trends"])
 def test_a_missing_topic_is_named_on_any_runner(job, flag, capsys):
-    assert job.run(flag, job.broker.uri("absent"), "--runner", "FlinkRunner") == 2
+    assert main(changed(job.args, flag, job.broker.uri("absent"), "--runner", "FlinkRunner")) == 2
     assert "create the topic" in capsys.readouterr().err
 
 

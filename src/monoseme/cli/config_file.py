@@ -22,7 +22,7 @@ def expand(parser: argparse.ArgumentParser, argv: Sequence[str]) -> list[str]:
         options = tomllib.loads(storage.read_bytes(path).decode("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f'{path} is not TOML, such as window = "5m": {error}') from error
-    given, added = {word.partition("=")[0] for word in argv}, []
+    given, added = {word.partition("=")[0] for word in argv}, list[str]()
     for name, value in options.items():
         flag = own if (own := f"--{name.replace('_', '-')}") in parser._option_string_actions else f"--{name}"
         if flag not in given:

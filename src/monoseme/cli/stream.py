@@ -111,7 +111,7 @@ def stream_config(args: argparse.Namespace) -> StreamConfig:
     if source := parse_topic(args.input, args.kafka_config):
         source = source.read_by(args.group or f"monoseme-{sinks[POST_SCHEMA].name}", insist=bool(args.group))
     lexicon = post_options.tagger_source(args, args.reload if source else None)
-    discovery = Discovery(*map(tuple, (lexicon.lexicons, lexicon.allow, lexicon.block)))
+    discovery = Discovery(tuple(lexicon.lexicons), tuple(lexicon.allow), tuple(lexicon.block))
     groupings: list[Grouping] = [
         Trends(round(args.window * 1000), args.top),
         Conversations(round(args.conversation_gap * 1000)),

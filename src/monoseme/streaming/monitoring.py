@@ -84,7 +84,7 @@ class Monitor:
         return "; ".join(f"no {sign} for {seconds} s" for sign, seconds in silences.items() if seconds >= STUCK_SECONDS)
 
     def gauges(self) -> dict[str, float]:
-        found = {"lag_messages": self.lag, "healthy": int(not self.trouble())}
+        found: dict[str, float | None] = {"lag_messages": self.lag, "healthy": int(not self.trouble())}
         if self.watermark:
             found["watermark_delay_seconds"] = (now() - self.watermark) / 1000
         if self.lexicon:
@@ -100,7 +100,9 @@ class Monitor:
 
         counts = self.counts
         for family, (label, meaning) in self._families.items():
-            metric = CounterMetricFamily(f"monoseme_{family.replace('.', '_')}", meaning, labels=[label] * bool(label))
+            metric = CounterMetricFamily(
+                f"monoseme_{family.replace('.', '_')}", meaning, labels=[label] if label else []
+            )
             for name in sorted(counts) if label else [family]:
                 if f"{name}.".startswith(f"{family}."):
                     metric.add_metric([name.removeprefix(f"{family}.")] * bool(label), counts[name])

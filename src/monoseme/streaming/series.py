@@ -47,7 +47,7 @@ class Entry:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Entry":
         plain, _, digest = stored.partition(b"\n")
-        return cls(*orjson.loads(plain), digest=digest)
+        return cls(*[*orjson.loads(plain), digest])
 
 
 @dataclass

@@ -50,7 +50,7 @@ class Summary:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Summary":
         counts, has_mentions, mentions = stored.partition(b"\n")
-        return cls(*orjson.loads(counts), mentions=Mentions.from_bytes(mentions) if has_mentions else None)
+        return cls(*[*orjson.loads(counts), Mentions.from_bytes(mentions) if has_mentions else None])
 
     def ranked(self, top: int = MOST_NAMES) -> Record:
         return {
@@ -72,13 +72,7 @@ class Names:
 
     @cached_property
     def entities(self) -> Sequence[Sequence[str]]:
-        found = self._batch.entities
-        return [()] * len(self.posts) if found is None else _distinct(found, "name")
-
-    @property
-    def things(self) -> Sequence[Sequence[str]]:
-        """What may rise: entities, or keywords where nothing is linked."""
-        return self.keywords if self._batch.entities is None else self.entities
+        return _distinct(self._batch.entities, "name")
 
     def count(self, rows: Sequence[int], summary: Summary) -> None:
         keywords, entities = self.keywords, self.entities
@@ -128,12 +122,11 @@ class Trends:
 
     def places(self, posts: Sequence[Post], times: Sequence[int]) -> Sequence[int]:
         """The start of each post's window, which is also its key."""
-        length = self.length
-        return [time - time % length for time in times]
+        return _starts(times, self.length)
 
     def gather(self, names: Names, rows: Sequence[int], summary: Summary) -> None:
         names.count(rows, summary)
-        named, posts = names.things, names.posts
+        named, posts = names.entities, names.posts
         rows = [row for row in rows if named[row]]
         summary.mentions = Mentions.of(
             [named[row] for row in rows], [_words(posts[row]) for row in rows], [posts[row].author for row in rows]
@@ -159,7 +152,8 @@ class Discoveries:
     length: int = 900_000
     layer: bool = False
 
-    places = Trends.places
+    def places(self, posts: Sequence[Post], times: Sequence[int]) -> Sequence[int]:
+        return _starts(times, self.length)
 
     @property
     def history(self) -> int:
@@ -186,6 +180,10 @@ class Discoveries:
 
 Periods = Trends | Discoveries  # The groupings whose windows are fixed.
 Grouping = Periods | Conversations
+
+
+def _starts(times: Sequence[int], length: int) -> list[int]:
+    return [time - time % length for time in times]
 
 
 def _words(post: Post) -> str:

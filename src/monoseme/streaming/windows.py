@@ -65,7 +65,7 @@ class Window:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Window":
         fields, _, summary = stored.partition(b"\n")
-        return cls(*orjson.loads(fields), summary=Summary.from_bytes(summary))
+        return cls(*[*orjson.loads(fields), Summary.from_bytes(summary)])
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ ONE_POST = {
             {"id": "1/activity", "type": "Create", "published": TIME, "object": NOTE},
         ]
     },
-    "old telegram": {"id": 5, "messages": [MESSAGE | {"type": "service"}, MESSAGE]},
+    "old telegram": {"id": 5, "messages": [MESSAGE | {"type": "service", "text": ""}, MESSAGE]},
     "telegram": {"messages": [MESSAGE | {"date": "2024-01-01T12:00:00", "date_unixtime": str(SECONDS)}]},
     "discord": {"guild": {}, "messages": [{"id": "1", "timestamp": TIME, "content": "Nokia", "author": {"id": "9"}}]},
     "matrix": {"messages": [{"event_id": "1", "origin_server_ts": SECONDS * 1000, "content": {"body": "Nokia"}}]},

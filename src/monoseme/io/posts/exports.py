@@ -40,7 +40,7 @@ def _read_reddit(item: dict, fields: Fields) -> list[Outcome]:
 
 def _read_telegram(item: dict, fields: Fields) -> list[Outcome]:
     """Styled text is a list of pieces."""
-    if item["type"] == "service":
+    if item["type"] == "service" and not item["text"]:
         return [Skip("not_a_post")]
     if isinstance(pieces := item["text"], list):
         item = item | {"text": "".join(str(it.get("text", "") if isinstance(it, dict) else it) for it in pieces)}
@@ -53,7 +53,7 @@ def _read_activity(item: dict, fields: Fields) -> list[Outcome]:
 
 def _read_meta(item: dict, fields: Fields) -> list[Outcome]:
     """Meta's downloads escape each byte of UTF-8 as a character."""
-    if "sender_name" in item and "content" not in item:
+    if "sender_name" in item and not fields.has_text(item):
         return [Skip("not_a_post")]
     post = fields.post(item)
     with suppress(UnicodeError):
@@ -126,7 +126,7 @@ EXPORTS = (
     Export("Reddit comments", "body link_id", ("body",), thread="link_id", replies="replies", read=_read_reddit),
     Export("Telegram messages", "type date_unixtime text", time="date_unixtime", author="from_id", read=_read_telegram),
     Export("", "id type date text", author=f"from_id {USUAL.author}", read=_read_telegram),  # Older, or a look-alike.
-    Export("Slack messages", "type ts text", id="ts", time="ts", thread="thread_ts", author="user bot_id"),
+    Export("Slack messages", "type ts text", id="id ts", time="ts", thread="thread_ts thread"),
     Export("Matrix events", "event_id content.", ("content.body",), "event_id", "origin_server_ts", author="sender"),
     Export("Nostr events", "pubkey kind content", author="pubkey"),
     Export(

@@ -50,6 +50,36 @@ class ParsedBatch:
     rejects: list[tuple[int, str]] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
 
+    def add(self, outcomes: Sequence[Outcome], index: int, messages: Messages) -> None:
+        """Take the outcomes of one message."""
+        for place, outcome in enumerate(outcomes):
+            if type(outcome) is Post:
+                if outcome.id is None:
+                    outcome.id = messages.origins[index] + (f".{place + 1}" if len(outcomes) > 1 else "")
+                if outcome.bad_time and outcome.time is None and not (messages.times and messages.times[index]):
+                    self.counts["posts.bad_time"] += 1
+                self.posts.append(outcome)
+                self.indices.append(index)
+            elif type(outcome) is Skip:
+                self.counts[f"posts.skipped.{outcome}"] += 1
+            elif type(outcome) is Retraction:
+                if messages.times and outcome.time is None:
+                    outcome.time = messages.times[index]
+                self.retractions.append(outcome)
+            else:
+                self.rejects.append((index, str(outcome)))
+
+    def finish(self, messages: Messages, unseen: Collection[tuple[str, str]]) -> None:
+        """Give posts without a time the broker's, and add up. `unseen` are the options' paths that no post had."""
+        if times := messages.times:
+            for post, index in zip(self.posts, self.indices, strict=True):
+                if post.time is None:
+                    post.time = times[index]
+        self.counts.update(f"posts.dead.{reason}" for _, reason in self.rejects)
+        self.counts["posts.read"] = len(self.posts) + len(self.rejects) + total(self.counts, "posts.skipped")
+        if self.posts:
+            self.counts.update({f"posts.without.{name}.{path}": len(self.posts) for name, path in unseen})
+
 
 @dataclass(frozen=True)
 class PostParser:
@@ -96,7 +126,6 @@ class PostParser:
     def parse_batch(self, messages: Messages) -> ParsedBatch:
         """No message raises an error, and each gives a post or is counted."""
         batch, form = ParsedBatch(), messages.form
-        posts, indices = batch.posts, batch.indices
         unseen = {
             (name, path) for name, paths in self.given.items() for path in paths if (name, form) != ("posts", LISTED)
         }
@@ -108,39 +137,19 @@ class PostParser:
                 while slimmers and (value := slimmers[0](message)) is None:
                     del slimmers[0]
             value = value or _decode(message, form)
-            # The project's own form is the commonest by far, and needs none of the searching below.
+            # The project's own form is the commonest by far, and needs none of the searching in `_read`.
             if is_plain and type(value) is dict and len(value) == 2:
                 post_id, text = value.get("id"), value.get("text")
-                if type(post_id) is type(text) is str and 0 < len(post_id) <= MAX_ID_LENGTH:  # noqa: SIM102
-                    if len(text) <= MAX_TEXT_LENGTH:
-                        posts.append(Post(post_id, text))
-                        indices.append(index)
-                        continue
-            outcomes = self._read(value, unseen)
-            for place, post in enumerate(outcomes):
-                if type(post) is Post:
-                    if post.id is None:
-                        post.id = messages.origins[index] + (f".{place + 1}" if len(outcomes) > 1 else "")
-                    if post.bad_time and post.time is None and not (messages.times and messages.times[index]):
-                        batch.counts["posts.bad_time"] += 1
-                    posts.append(post)
-                    indices.append(index)
-                elif type(post) is Skip:
-                    batch.counts[f"posts.skipped.{post}"] += 1
-                elif type(post) is Retraction:
-                    if messages.times and post.time is None:
-                        post.time = messages.times[index]
-                    batch.retractions.append(post)
-                else:
-                    batch.rejects.append((index, str(post)))
-        if times := messages.times:
-            for post, index in zip(posts, indices, strict=True):
-                if post.time is None:
-                    post.time = times[index]
-        batch.counts.update(f"posts.dead.{reason}" for _, reason in batch.rejects)
-        batch.counts["posts.read"] = len(posts) + len(batch.rejects) + total(batch.counts, "posts.skipped")
-        if posts:
-            batch.counts.update({f"posts.without.{name}.{path}": len(posts) for name, path in unseen})
+                if (
+                    type(post_id) is type(text) is str
+                    and 0 < len(post_id) <= MAX_ID_LENGTH
+                    and len(text) <= MAX_TEXT_LENGTH
+                ):
+                    batch.posts.append(Post(post_id, text))
+                    batch.indices.append(index)
+                    continue
+            batch.add(self._read(value, unseen), index, messages)
+        batch.finish(messages, unseen)
         return batch
 
     def parse(self, message: bytes | str | dict | Reject | None, form: str = "auto") -> list[Outcome]:
@@ -171,18 +180,16 @@ class PostParser:
         if type(value) is dict and (only := shapes[tuple(value)].only):
             return self._read_object(value, only, unseen)
         if isinstance(value, str):
-            return [
-                Post(None, value, source=dict.fromkeys(self.keep))
-                if len(value) <= MAX_TEXT_LENGTH
-                else Reject("too_large")
-            ]
+            post = Post(None, value, source=dict.fromkeys(self.keep) if self.keep else None)
+            return [post if len(value) <= MAX_TEXT_LENGTH else Reject("too_large")]
         if unseen and isinstance(value, dict):
             unseen -= {(name, path) for name, path in unseen if name == "posts" and getter(path)(value) is not None}
         outcomes: list[Any] = []
         for item in shapes.objects([value]):
-            outcomes += (
-                self._read_object(item, shapes[tuple(item)].fields(item), unseen) if isinstance(item, dict) else [item]
-            )
+            if isinstance(item, dict):
+                outcomes += self._read_object(item, shapes[tuple(item)].fields(item), unseen)
+            else:
+                outcomes.append(item)
         return outcomes or [Skip("empty")]
 
     def _read_object(self, item: dict, fields: Fields, unseen: set[tuple[str, str]]) -> list[Outcome]:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from monoseme.io.columns import plain_name
 from monoseme.io.field_paths import getter
-from monoseme.io.posts.exports import ENVELOPES, EXPORTS
-from monoseme.io.posts.fields import COLUMN_TIME, LISTS, Fields
+from monoseme.io.posts.exports import ENVELOPES, EXPORTS, USUAL
+from monoseme.io.posts.fields import COLUMN_TIME, LISTS, Export, Fields
 from monoseme.io.posts.model import Outcome, Reject
 
 MAX_NESTING = 100
@@ -71,7 +71,7 @@ class Shapes(dict[tuple, Shape]):
     def _work_out(self, keys: Collection[str]) -> Shape:
         choices = []
         for export in EXPORTS:
-            if _fit(keys, export.marks, export.only):
+            if _fit(keys, export.marks, export.only) and not _would_miss_text(export, keys):
                 holder = next((mark[:-1] for mark in export.marks.split() if mark.endswith(".")), None)
                 choices.append((holder, Fields(export, keys, self._given, self._attachments, self._day_first)))
                 if holder is None:
@@ -121,6 +121,14 @@ def _runs_of_keys(paths: Iterable[str]) -> frozenset[str]:
     return frozenset(
         plain_name(run) for keys in split for start in range(len(keys)) for run in accumulate(keys[start:])
     )
+
+
+def _would_miss_text(export: Export, keys: Collection[str]) -> bool:
+    """A user's own object may have an export's marks by chance, and its text under a usual name beside them."""
+    if export.text == USUAL.text or any(path in keys for part in export.text for path in part.split()):
+        return False
+    marks = export.marks.replace(".", "").split()
+    return any(name in keys and name not in marks for name in USUAL.text[0].split())
 
 
 def _fit(keys: Collection[str], marks: str, only: str) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 
 import apache_beam as beam
 import pyarrow as pa
+import pyarrow.compute as pc
 from apache_beam.pvalue import AsSingleton, TaggedOutput
 from apache_beam.typehints import no_annotations
 
@@ -73,20 +74,23 @@ class FindEntities(beam.PTransform):
             links = as_tables(links) | "GroupLinks" >> Shuffle("key", size, ratio=0.01) | beam.MapTuple(_add_up_links)
             pairs = as_tables((as_tables(links), notes(documents).redirects) | "Pairs" >> beam.Flatten())
             rows.append(as_tables(pairs | "AsRows" >> beam.Map(sources.as_rows)))
-        ranked = as_tables(rows | "Rows" >> beam.Flatten(pipeline=pipeline)) | "RankRows" >> beam.Map(
-            sources.ranked_rows, known
-        )
+        rows = rows or [as_tables(pipeline | "NoRows" >> beam.Create([]))]
+        ranked = as_tables(rows | "Rows" >> beam.Flatten()) | "RankRows" >> beam.Map(sources.ranked_rows, known)
 
-        planned = usage | "Candidates" >> costing(
+        once = pipeline | "Once" >> beam.Impulse()
+        planned = once | "Candidates" >> costing(
             beam.FlatMap(
                 _candidates,
+                known,
                 top("Subjects", found, sources.MAX_SUBJECTS, sources.SUBJECTS_FIRST),
                 top("Rows", ranked, sources.MAX_ROWS, sources.ROWS_FIRST),
             ),
             size,
             work=2,
         ).with_outputs("plan", main="candidates")
-        sampled = pages | "Sample" >> costing(beam.ParDo(_SampleFn(), AsSingleton(planned.plan)), size, work=3)
+        # A PCollection of their own, for `FnApiRunner` never ends a first pass over one that waits for a second.
+        openings = as_tables(pages | "Openings" >> costing(beam.Map(_openings), size, disk=0.4))
+        sampled = openings | "Sample" >> costing(beam.ParDo(_SampleFn(), AsSingleton(planned.plan)), size, work=3)
         sampled = top("Samples", sampled, sources.MAX_SAMPLES, sources.SAMPLES_FIRST)
         step = beam.Map(_readings, sampled, known, self.earlier)
         return holding("entities", as_tables(planned.candidates | "Readings" >> costing(step, size, work=2)))
@@ -99,6 +103,11 @@ class _SampleFn(beam.DoFn):
     def process(self, pages: pa.Table, plan: samples.SamplePlan) -> Iterator[pa.Table]:
         self._sampler = self._sampler or samples.MentionSampler(plan)
         yield self._sampler.sample(pages)
+
+
+def _openings(pages: pa.Table) -> pa.Table:
+    texts = pc.utf8_slice_codeunits(pages["text"], 0, samples.OPENING)
+    return pages.select(["page", "title"]).append_column("text", texts)
 
 
 def _read(path: str) -> pa.Table:
@@ -122,7 +131,7 @@ def _add_up_links(_: int, blobs: Iterable[bytes]) -> pa.Table:
 
 
 @no_annotations
-def _candidates(usage: Usage, pages: pa.Table | None, rows: pa.Table | None) -> Iterator[Any]:
+def _candidates(_: bytes, usage: Usage, pages: pa.Table | None, rows: pa.Table | None) -> Iterator[Any]:
     pages = subjects.SCHEMA.empty_table() if pages is None else pages
     rows = entity_tables.SCHEMA.empty_table() if rows is None else rows.sort_by(sources.ROWS_FIRST)
     things, candidates = candidates_of(known_things(pages, rows, usage), usage)

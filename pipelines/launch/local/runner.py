@@ -154,7 +154,7 @@ def _without_copying(stages: list[Stage]) -> list[Stage]:
 
 
 def _in_order(stages: list[Stage]) -> list[Stage]:
-    """Each stage after all that write what it reads. Beam's own order does not always wait for side inputs."""
+    """Each stage after all that write what it reads. Beam's own order may not wait for a side input."""
     writers = defaultdict(list)
     for number, stage in enumerate(stages):
         for name in stage.outputs.values():

@@ -13,6 +13,7 @@ from monoseme.core.arrays import to_arrow, to_numpy
 from monoseme.core.errors import InputError
 from monoseme.core.hashing import EMPTY
 from monoseme.io import storage
+from monoseme.io.formats import say
 from monoseme.lexicon.builds import Build, read_features
 from monoseme.lexicon.counting.columns import COLUMNS
 from monoseme.lexicon.counting.features import POST_COLUMNS, SEARCH_COUNTS
@@ -75,8 +76,9 @@ def write_digests(pages: pa.Table, folder: str, partition: int) -> None:
 
 def undigested(build: Build) -> list[str]:
     """The patterns of the shards that a build counted without keeping their pages' digests, as release 0.1.0 did."""
-    options = build.manifest["options"]
-    return build.manifest.get("undigested", [] if PAGES in build.manifest.get("outputs", ()) else options["crawl"])
+    if "undigested" in build.manifest or PAGES in build.manifest.get("outputs", ()):
+        return build.manifest.get("undigested", [])
+    return build.manifest["options"].get("crawl") or [build.folder]
 
 
 def uncounted(crawl: Sequence[str], build: Build) -> list[str]:
@@ -94,6 +96,8 @@ def uncounted(crawl: Sequence[str], build: Build) -> list[str]:
                     "move the new shards elsewhere, or build once from the whole crawl"
                 )
             new = {path: file for path, file in new.items() if path not in copies}
+    left_out = f"; {len(files) - len(new):,} files are copies of its own, and are left out" * (len(new) < len(files))
+    say(f"{build.folder} has no digests of its pages, so one that a different file repeats counts twice{left_out}")
     return list(crawl) if len(new) == len(files) else list(new)
 
 

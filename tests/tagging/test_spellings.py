@@ -1,6 +1,7 @@
 """Text as people write it: symbols, punctuation inside names, markup, links and other languages."""
 
 import re
+from string import capwords
 
 import pyarrow as pa
 import pytest
@@ -63,7 +64,7 @@ def test_a_keyword_written_as_given_between_spaces_is_tagged_or_else_named(entry
 def test_every_shipped_keyword_is_tagged_as_stored_and_with_capitals(shipped):
     table = shipped.lexicon.table
     keywords = table.filter(table["unambiguous"])["keyword"].to_pylist()
-    for texts in (keywords, [keyword.title() if keyword.isascii() else keyword for keyword in keywords]):
+    for texts in (keywords, [capwords(keyword) if keyword.isascii() else keyword for keyword in keywords]):
         assert shipped.tag_batch(texts).flatten().field("keyword").to_pylist() == keywords
 
 
@@ -218,6 +219,10 @@ def test_a_missing_space_after_a_full_stop_makes_no_link():
 def test_words_of_other_languages_are_not_taken_for_english_names(text, expected):
     tagger = learned("uber", "eu", "nasa", "netflix", "beyonce", "bank of america")
     assert found(tagger, text) == expected
+
+
+def test_a_word_listed_with_and_without_its_accent_matches_both_ways():
+    assert [tag.keyword for tag in Tagger.from_keywords(["Uber", "über"]).tag("über uber")] == ["über", "Uber"]
 
 
 def test_the_shipped_lexicon_is_known_to_be_english(shipped):

@@ -10,7 +10,7 @@ from numba.experimental import structref
 
 from monoseme.core.arrays import Texts
 from monoseme.core.jit import bound, brief_kernel, inline, kernel, noalloc_kernel
-from monoseme.tagging.index import ENGLISH, NO_ROW, Index, longest, span
+from monoseme.tagging.index import ENGLISH, NO_ROW, SIGNED, Index, longest, span
 from monoseme.text import alphabet, flags, languages
 from monoseme.text.tokenizer import Tokens, fill_tokens, room_for_tokens
 
@@ -89,13 +89,26 @@ def count_units(data: np.ndarray, start: int, end: int, utf16: bool) -> int:
 
 
 @inline
+def _is_accented(index: Index, row: int) -> bool:
+    return index.flags[index.offsets[row]] & flags.ACCENTED != 0
+
+
+@inline
+def _accented_rival(index: Index, row: int) -> int:
+    """For a word with an accent, where a list has it both ways: "über" is the one listed beside Uber."""
+    rival = row
+    while rival != NO_ROW and not _is_accented(index, rival):
+        rival = index.rivals[rival]
+    return row if rival == NO_ROW or index.traits[row] & SIGNED else rival
+
+
+@inline
 def looks_alike(index: Index, leans: np.ndarray, tokens: Tokens, text: int, row: int, first: int, last: int) -> bool:
     """Whether a match in a text is just a word of another language that is spelled like the keyword."""
     english = index.traits[row] & ENGLISH != 0
-    if first == last and tokens.flags[first] & flags.ACCENTED:
-        listed_so = index.flags[index.offsets[row]] & flags.ACCENTED
-        if not listed_so and languages.is_accented_word(leans, tokens, first, english):
-            return True
+    gains_accent = first == last and tokens.flags[first] & flags.ACCENTED != 0 and not _is_accented(index, row)
+    if gains_accent and languages.is_accented_word(leans, tokens, first, english):
+        return True
     return english and languages.are_foreign_words(leans, tokens, text, first, last + 1)
 
 
@@ -109,6 +122,8 @@ def _match(
         at, position = 0, 0
         while t < end:
             row, last = longest(index, tokens, t, end)
+            if row != NO_ROW and last == t and tokens.flags[t] & (flags.ACCENTED | flags.HASHTAG) == flags.ACCENTED:
+                row = _accented_rival(index, row)
             if row != NO_ROW and index.shown[row] and not looks_alike(index, leans, tokens, text, row, t, last):
                 start, stop = span(index, tokens, texts.data[: texts.bounds[text + 1]], base, row, t, last)
                 start = max(start, at)  # Two keywords may claim one symbol.

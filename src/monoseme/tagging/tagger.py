@@ -52,7 +52,8 @@ class Tagger:
         self._named: dict[int, tuple[str, float]] = {}  # The keyword and score of each row that `tag` has found.
         self._watch = watch if isinstance(watch, pa.Table) else as_paths(watch)
         self.version = lexicon.version  # Names the content of the lexicon and the watchlists.
-        if len(self._watch):  # Read now, so that a bad file fails early and a pickle needs none.
+        # A watchlist is read now, so that a bad file fails early and a pickle needs no file.
+        if len(self._watch) and self.linker.watchlist:
             self._watch = self.linker.watchlist.rows
             self.version = hashlib.sha256(repr((self.version, self._watch.to_pylist())).encode()).hexdigest()[:12]
 

@@ -30,7 +30,7 @@ def frequencies(language: str) -> dict[str, float]:
     words, offsets = tokens.words().to_pylist(), tokens.offsets.tolist()
     for share, first, end in zip(shares.values(), offsets, offsets[1:], strict=False):
         if end == first + 1 and words[first].isascii() and words[first][:1].isalpha():
-            folded[words[first]] += share  # type: ignore[assignment]
+            folded[words[first]] += share
     return {word: math.log10(share) + 9 for word, share in folded.items()}
 
 

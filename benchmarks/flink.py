@@ -54,8 +54,8 @@ def stream(folder, args):
         command = [*stream_args(broker, source, output, lexicon), "--readers", 2, *cluster.flags]
         sent = 0
 
-        def confirmed(more):
-            """Wait until the job has confirmed so many more posts, and give their numbers."""
+        def acked(more):
+            """Wait until the job has acked so many more posts, and give their numbers."""
             nonlocal sent
             sent += more
             wait_until(lambda: time.sleep(0.5) or broker.committed(f"monoseme-{output}", source) == sent, 240)
@@ -63,16 +63,16 @@ def stream(folder, args):
 
         broker.produce(source, islice(posts, 1000))
         with running(folder, *command, f"--checkpointing_interval={CHECKPOINT_MILLISECONDS}"):
-            confirmed(1000)
+            acked(1000)
             broker.produce(source, list(islice(posts, BACKLOG)))
-            phases = {"backlog": confirmed(BACKLOG)}
-            phases["steady"] = confirmed(feed(broker, source, posts, args.rate, 8))
+            phases = {"backlog": acked(BACKLOG)}
+            phases["steady"] = acked(feed(broker, source, posts, args.rate, 8))
             with ThreadPoolExecutor() as pool:
                 feeding = pool.submit(feed, broker, source, posts, args.rate, 8)
                 time.sleep(4)
                 cluster.kill_worker()
                 cluster.start_worker()
-            phases["worker killed"] = confirmed(feeding.result())
+            phases["worker killed"] = acked(feeding.result())
             assert cluster.checkpoints()["restored"]
         report(phases, broker.consume(output), sent)
 

@@ -137,7 +137,7 @@ def test_our_subscription_never_expires_and_must_belong_to_its_topic(emulator, j
 def test_batches_of_large_posts_fit_in_requests_and_replies(emulator, job, monoseme):
     emulator.produce(job.input, [encode(id=str(number), text="Nokia " * 4000) for number in range(200)])
     assert "200 tagged" in monoseme(*job.args, "--stop-when-idle", "0").stderr
-    assert len(ids(emulator.consume(job.output, lambda seen: len(seen) >= 200, size=10))) == 200
+    assert len(ids(emulator.consume(job.output, lambda seen: len(seen) >= 200, size=5))) == 200
 
 
 def test_killing_the_tagger_loses_no_post(emulator, job, tmp_path):

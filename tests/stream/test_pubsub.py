@@ -122,6 +122,14 @@ def test_what_was_counted_but_not_acked_is_not_passed_on_again(emulator, job):
     assert read[100:] == [b"next"]
 
 
+def test_a_backlog_as_old_as_the_retention_is_an_error_in_the_log(emulator, job, monkeypatch, caplog):
+    monkeypatch.setattr(PubSubReader, "_ask_retention", lambda _: 0.001)  # The least that can be set is ten minutes.
+    emulator.produce(job.input, [b"Nokia"])
+    with closing(parse_topic(emulator.uri(job.input, "subscriptions")).reader()) as reader:
+        wait_until(lambda: reader.read(1000, 0.1).values)
+    assert "older messages are lost" in caplog.text
+
+
 def test_our_subscription_never_expires_and_must_belong_to_its_topic(emulator, job):
     source = parse_topic(emulator.uri(job.input)).read_by("ours", False)
     source.check_readable()

@@ -39,7 +39,7 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_abbrev=False, **options)
         for name in (None, "store"):
-            self.register("action", name, StoreOnce)  # type: ignore[arg-type]
+            self.register("action", name, StoreOnce)
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see '{self.prog} --help')")

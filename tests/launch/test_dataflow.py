@@ -3,16 +3,12 @@
 import json
 import os
 import runpy
-import shlex
 import sys
 
 import pytest
 from apache_beam.internal.gcp import auth
-from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.portability.api import beam_runner_api_pb2 as model
 from apache_beam.runners.pipeline_utils import validate_pipeline_graph
-from apache_beam.runners.portability.fn_api_runner import FnApiRunner
-from apache_beam.transforms.environments import SubprocessSDKEnvironment
 
 from monoseme import cli
 from monoseme.io import storage
@@ -78,14 +74,20 @@ def job_description(bucket):
     return json.loads(storage.read_bytes(f"{bucket}/template"))
 
 
-def run_on_workers(graph, environment):
-    variables = [f"{name}={value}" for name, value in environment.variables.items()]
-    worker = ["env", *variables, str(environment.python), "-m", "apache_beam.runners.worker.sdk_worker_main"]
-    process = SubprocessSDKEnvironment.from_command_string(f"cd / && exec {shlex.join(worker)}").to_runner_api(None)
-    for container in graph.components.environments.values():
-        container.urn, container.payload = process.urn, process.payload
-        del container.dependencies[:]
-    FnApiRunner().run_via_runner_api(graph, PipelineOptions([])).wait_until_finish()
+# Our runner takes the stages in order. FnApiRunner schedules them by watermark, and can leave some of these unrun.
+WORKER = """
+import sys
+from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.portability import python_urns
+from apache_beam.portability.api import beam_runner_api_pb2 as model
+from monoseme.pipelines.launch import local
+
+graph = model.Pipeline.FromString(open(sys.argv[1], "rb").read())
+for container in graph.components.environments.values():
+    container.urn, container.payload = python_urns.EMBEDDED_PYTHON, b""
+    del container.dependencies[:]
+local.pipeline([]).runner.run_via_runner_api(graph, PipelineOptions([])).wait_until_finish()
+"""
 
 
 def test_the_staged_graphs_run_on_workers_that_have_only_the_staged_sdist(
@@ -97,7 +99,8 @@ def test_the_staged_graphs_run_on_workers_that_have_only_the_staged_sdist(
         assert not storage.exists(f"{bucket}/{job}")
         if not number:
             environment.install(download(staged(bucket, "workflow.tar.gz"), tmp_path))
-        run_on_workers(staged_graph(bucket), environment)
+        (graph := tmp_path / "graph").write_bytes(staged_graph(bucket).SerializeToString())
+        environment.run("python", "-c", WORKER, graph)
         assert jobs.outputs(f"{bucket}/{job}") == local_outputs(job)
     assert list((environment.folder / "kernels").rglob("*.kernel"))
 

@@ -1,5 +1,6 @@
 """`Tagger` beside ahocorasick_rs and flashtext, in posts per CPU second. It also checks the gold matching cases."""
 
+import gc
 import json
 import random
 import time
@@ -44,8 +45,10 @@ def flashtext(keywords):
 def rates(trials):
     """Posts per CPU second for each `name: (tag, texts)`. They take turns, so that a busy machine slows all alike."""
     best = dict.fromkeys(trials, 0)
+    gc.freeze()  # Or whichever trial a full collection fell in would pay for walking flashtext's trie.
     for _ in range(ROUNDS):
         for name, (tag, texts) in trials.items():
+            gc.collect()
             start = time.process_time()
             tag(texts)
             best[name] = max(best[name], len(texts) / (time.process_time() - start))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import arguments, print_table, tweets
-from tagging import aho_corasick, rate
+from tagging import aho_corasick, rates
 
 from monoseme import Tagger
 from monoseme.io.posts.model import Post
@@ -62,18 +62,19 @@ def speed(data):
         file.writelines(json.dumps(thing) + "\n" for thing in random.Random(0).sample(described, WATCHED))
         file.flush()
         watcher = Tagger.load(watch=file.name)
-    rates = {
-        "ahocorasick_rs, which links nothing": rate(
-            aho_corasick(table.filter(table["unambiguous"])["keyword"].to_pylist()), texts
-        ),
-        "`link_batch`": rate(tagger.link_batch, texts),
-        f"`link_batch`, watching {WATCHED:,} things": rate(watcher.link_batch, texts),
-        "`link`, one post a call": rate(lambda some: list(map(tagger.link, some)), texts[:2000]),
-    }
-    peer = next(iter(rates.values()))
+    peer = aho_corasick(table.filter(table["unambiguous"])["keyword"].to_pylist())
+    speeds = rates(
+        {
+            "ahocorasick_rs, which links nothing": (peer, texts),
+            "`link_batch`": (tagger.link_batch, texts),
+            f"`link_batch`, watching {WATCHED:,} things": (watcher.link_batch, texts),
+            "`link`, one post a call": (lambda some: list(map(tagger.link, some)), texts[:2000]),
+        }
+    )
+    unit = next(iter(speeds.values()))
     print_table(
         ["", "Tweets per CPU second", "Times ahocorasick_rs"],
-        [(k, f"{v:,.0f}", f"{v / peer:.2f}") for k, v in rates.items()],
+        [(k, f"{v:,.0f}", f"{v / unit:.2f}") for k, v in speeds.items()],
     )
 
 

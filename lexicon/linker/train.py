@@ -29,13 +29,14 @@ from monoseme.tagging.linking import model
 from monoseme.tagging.linking.clues import Clue
 from monoseme.tagging.linking.evaluation import is_same, under
 from monoseme.tagging.linking.evidence import READINGS
+from monoseme.tagging.linking.examining import examine
 from monoseme.tagging.linking.linker import Linker
 from monoseme.tagging.linking.mentions import Mention
 from monoseme.text.tokenizer import tokenize
 
 HERE = Path(__file__).parent
 NETWORKS, UNITS = 4, 6  # The hidden layer is that of several small networks, whose log odds are averaged.
-NAME_PENALTY, WATCH_PENALTY = 10.0, 25.0
+NAME_PENALTY, WATCH_PENALTY = 10.0, 60.0
 FOLDS = 5
 
 
@@ -56,7 +57,7 @@ def redirects_of(data):
 def examined(linker, posts):
     texts = as_texts([post["text"] for post in posts])
     tokens = tokenize(texts)
-    return tokens, linker.examine(texts, tokens)[0]
+    return tokens, examine(linker.known, texts, tokens)  # Before a watchlist has put its own scores in.
 
 
 def right_readings(linker, posts, found, redirects):

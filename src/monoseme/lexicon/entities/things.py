@@ -181,7 +181,8 @@ def _pages(subjects: pa.Table, support: _Support, usage: Usage) -> tuple[pa.Tabl
     keys, introduced = name_keys(subjects["title"]), to_numpy(subjects["introduced"])
     texts = np.unique(to_numpy(subjects["page"]), return_inverse=True)[1]
     _, titles, pages = np.unique(keys, return_inverse=True, return_counts=True)
-    chief = best(texts, len(texts), introduced, pages[titles] + support.of(keys))[texts]
+    plain = ~to_numpy(pc.ends_with(subjects["title"], ")"))
+    chief = best(texts, len(texts), introduced, plain, pages[titles] + support.of(keys))[texts]
     copies = claims(keys[chief], subjects["title"], Source.ALIAS).filter(to_arrow(keys[chief] != keys))
     kept = (chief == np.arange(len(chief))) & (introduced | (pages[titles] + support.of(keys) > 1))
     subjects, keys, counts = subjects.filter(to_arrow(kept)), keys[kept], usage.of(keys[kept])

@@ -16,6 +16,8 @@ from monoseme.text.tokenizer import Tokens, tokenize
 
 UNKNOWN, ENDS_PHRASE, COPULA, BORN = range(len(Type), len(Type) + 4)
 MAX_PHRASE = 20
+# What follows is about something else, even if the phrase has no known head: "an index created by an editor".
+DIGRESSIONS = tuple(map(np.uint64, map(word_hash, ("by", "that", "which", "who", "whose", "where", "when", "with"))))
 
 _HEADS = {
     Type.PERSON: """person man woman actor actress singer songwriter rapper musician composer guitarist drummer
@@ -114,7 +116,7 @@ def type_of_phrase(heads: Slots, roles: np.ndarray, tokens: Tokens, first: int, 
     found = UNKNOWN
     for t in range(first, min(end, first + MAX_PHRASE)):
         role = role_in_definition(heads, roles, tokens, t)
-        if t > first and tokens.flags[t] & flags.SENTENCE:
+        if t > first and (tokens.flags[t] & flags.SENTENCE or tokens.hashes[t] in DIGRESSIONS):
             break
         if found != UNKNOWN and (role >= ENDS_PHRASE or (found == Type.PERSON and role == UNKNOWN)):
             break

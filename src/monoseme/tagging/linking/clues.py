@@ -41,15 +41,25 @@ class Clue(IntEnum):
     CHANCE = auto()
     RIVAL_SHARE = auto()  # Of the name's readings that are about something else.
     RIVAL_CONTEXT = auto()
+    RIVAL_BEACON = auto()
+    RIVAL_NAMED = auto()
     NAME_SCORE = auto()  # The linker's own score for the mention, if its best reading is this thing or one like it,
     RIVAL_SCORE = auto()  # or else.
     INSIDE = auto()  # Whether it lies inside a longer name,
     INSIDE_LIKENESS = auto()  # how close that one's topic is,
-    INSIDE_OTHER = auto()  # and whether that is a person or a place.
+    INSIDE_OTHER = auto()  # and whether that is a person, a place or a rival: "San Antonio Spurs".
 
 
 CLUES = SIGNS + len(Clue)
+RIVALS = np.array(
+    [
+        (Clue.RIVAL_CONTEXT, Reading.CONTEXT),
+        (Clue.RIVAL_BEACON, Reading.BEACON),
+        (Clue.RIVAL_NAMED, Reading.NAMED_NEARBY),
+    ]
+)
 RELATED = 0.45  # The cosine from which two things count as one subject.
+SURE_ENOUGH = 0.3  # The score from which a longer name rules out a watched one inside it.
 
 
 class Watched(NamedTuple):
@@ -108,7 +118,17 @@ def _read_readings(
         else:
             clues[Clue.RIVAL_SHARE] += share
             clues[Clue.RIVAL_SCORE] += score
-            clues[Clue.RIVAL_CONTEXT] = max(clues[Clue.RIVAL_CONTEXT], evidence.readings[row, Reading.CONTEXT])
+            for clue, reading in RIVALS:
+                clues[clue] = max(clues[clue], evidence.readings[row, reading])
+
+
+@helper
+def _is_short_for(names: Names, name: int, thing: int) -> bool:
+    if name != NO_ROW:
+        for place in range(names.bounds[name], names.bounds[name + 1]):
+            if names.things[place] == thing and names.sources[place] & Source.SURNAME.value:
+                return True
+    return False
 
 
 @helper
@@ -131,11 +151,9 @@ def _read_longer_name(
                     else cosine(topic, known.things.topics[prepared(known.things, known.words, thing, sums)])
                 )
                 clues[Clue.INSIDE_LIKENESS] = alike
-                clues[Clue.INSIDE_OTHER] = (
-                    thing != same
-                    and found.verdicts.scores[other] >= 0.3
-                    and known.things.types[thing] in (Type.PERSON.value, Type.PLACE.value)
-                )
+                is_other = known.things.types[thing] in (Type.PERSON.value, Type.PLACE.value)
+                is_other |= same != ABSENT and _is_short_for(known.names, own[Mention.NAME], thing)
+                clues[Clue.INSIDE_OTHER] = is_other and thing != same and found.verdicts.scores[other] >= SURE_ENOUGH
 
 
 @noalloc_kernel

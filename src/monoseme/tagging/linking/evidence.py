@@ -75,6 +75,7 @@ class Sign(IntEnum):
     WORD_CUES = auto()
     IS_PLAIN = auto()  # if there is one.
     CONTEXT_SIZE = auto()
+    SETTLED = auto()  # A keyword with one reading.
 
 
 REACH = 20  # Words on either side that make the context.
@@ -198,8 +199,9 @@ def read_context(
 ) -> tuple[int, float]:
     """Work out the context of the nth mention, and give the stamp and the weight of its words."""
     seen, sums, stamp = scratch.seen, scratch.sums, number % STAMPS + 1
-    if number and stamp == 1:
+    if seen[NO_WORD] > stamp:  # The stamps have come round.
         seen[:] = 0
+    seen[NO_WORD] = stamp
     text, first, last = mention[Mention.TEXT], mention[Mention.FIRST], mention[Mention.LAST]
     sums[:], size = 0, 0.0
     for t in range(max(tokens.offsets[text], first - REACH), min(tokens.offsets[text + 1], last + 1 + REACH)):
@@ -216,7 +218,7 @@ def read_context(
 def count_cues(words: Vocabulary, things: Things, thing: int, stamp: int, seen: np.ndarray) -> float:
     total = 0.0
     for word in things.cues.words[things.cues.bounds[thing] : things.cues.bounds[thing + 1]]:
-        if seen[word] == stamp:
+        if word != NO_WORD and seen[word] == stamp:
             total += words.weights[word]
     return np.sqrt(total)
 
@@ -310,9 +312,12 @@ def gather(
         found.starts[m] = _after_rank(language, tokens, mention)
         _read_spelling(texts, tokens, mention, signs)
         after_in = _read_neighbours(language, tokens, mention, signs)
-        stamp, size = read_context(words, tokens, mention, m, scratch)
-        signs[Sign.CONTEXT_SIZE] = np.sqrt(size)
-        signs[Sign.KEYWORD] = mention[Mention.KEYWORD] != NO_ROW
+        signs[Sign.KEYWORD] = is_keyword = mention[Mention.KEYWORD] != NO_ROW
+        # Most keywords can mean one thing only, and then the words around them are not worth reading.
+        is_settled = is_keyword and (name == NO_ROW or found.bounds[m + 1] - found.bounds[m] == 1)
+        is_settled &= mention[Mention.WATCHED] == NO_ROW and mention[Mention.FORM] != Form.PART
+        stamp, size = (0, 0.0) if is_settled else read_context(words, tokens, mention, m, scratch)
+        signs[Sign.CONTEXT_SIZE], signs[Sign.SETTLED] = np.sqrt(size), is_settled
         if name == NO_ROW:  # The catalog does not know it. If it is a word at all, it is seldom a name.
             is_word = (
                 mention[Mention.FIRST] == mention[Mention.LAST]
@@ -326,7 +331,7 @@ def gather(
         for column in range(Usage.ALL_CAPS + 1):
             signs[Sign.PAGES + column] = names.usage[name, column]
         word = names.words[name]
-        if word != ABSENT:
+        if word != ABSENT and not is_settled:
             signs[Sign.IS_PLAIN], signs[Sign.AS_WORD] = (
                 1,
                 cosine(context, things.topics[prepared(things, words, word, sums)]),
@@ -334,16 +339,18 @@ def gather(
             signs[Sign.WORD_CUES] = count_cues(words, things, word, stamp, seen)
         for row in range(names.bounds[name], names.bounds[name + 1]):
             place, thing = found.bounds[m] + row - names.bounds[name], names.things[row]
-            reading, topic = found.readings[place], things.topics[prepared(things, words, thing, sums)]
+            reading, kind = found.readings[place], things.types[thing]
             reading[Reading.SHARE] = np.log(max(names.shares[row], np.float32(LEAST_SHARE)))
+            reading[Reading.FAME], found.beacons[place] = things.fame[thing], ABSENT
+            reading[Reading.GUESSED] = names.sources[row] & ~UNVOUCHED == 0
+            reading[Reading.FITS_NEIGHBOUR] = (
+                after_in if kind == Type.PLACE else kind == Type.PERSON and signs[Sign.LEFT_RANK] > 0
+            )
+            if is_settled:
+                break
+            topic = things.topics[prepared(things, words, thing, sums)]
             reading[Reading.CONTEXT] = cosine(context, topic) if has_cues(things, thing) else NO_TOPIC
             reading[Reading.CUES] = count_cues(words, things, thing, stamp, seen)
             reading[Reading.BEACON], found.beacons[place], reading[Reading.NAMED_NEARBY] = closest_beacon(
                 names, things, words, tokens, mentions, m, thing, topic, scratch
-            )
-            reading[Reading.FAME] = things.fame[thing]
-            reading[Reading.GUESSED] = names.sources[row] & ~UNVOUCHED == 0
-            kind = things.types[thing]
-            reading[Reading.FITS_NEIGHBOUR] = (
-                after_in if kind == Type.PLACE else kind == Type.PERSON and signs[Sign.LEFT_RANK] > 0
             )

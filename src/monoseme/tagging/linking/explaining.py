@@ -83,7 +83,9 @@ def _evidence(catalog: Catalog, data: np.ndarray, found: Findings, m: int) -> It
     shift = catalog.names.bounds[found.mentions[m, Mention.NAME]] - first
     for row in sorted(range(first, end), key=lambda row: -found.verdicts.chances[row])[:READINGS_SHOWN]:
         reading, beacon = evidence.readings[row], evidence.beacons[row]
-        grounds = f"usual in {catalog.names.shares[row + shift]:.0%}, fits the words by {reading[Reading.CONTEXT]:+.2f}"
+        grounds = f"usual in {catalog.names.shares[row + shift]:.0%}"
+        if not signs[Sign.SETTLED]:
+            grounds += f", fits the words by {reading[Reading.CONTEXT]:+.2f}"
         if beacon != ABSENT:
             grounds += f' and "{_written(data, found.mentions[beacon])}" by {reading[Reading.BEACON]:+.2f}'
         thing = _thing(catalog, catalog.names.things[row + shift])

@@ -1,13 +1,14 @@
 """Finding what may be a name in a post: a keyword, a name of the catalog or a watched one, also inside a hashtag."""
 
 from enum import IntEnum, auto
+from typing import Any
 
 import numpy as np
 
 from monoseme.core import bloom
 from monoseme.core.arrays import Texts
-from monoseme.core.hashing import hash_of, slot_of
-from monoseme.core.jit import int64, noalloc_kernel
+from monoseme.core.hashing import EMPTY, extend, hash_of, slot_of
+from monoseme.core.jit import int64, noalloc_kernel, prefetch
 from monoseme.core.key_table import ABSENT, Slots, row_of
 from monoseme.senses.audit import word_kinds
 from monoseme.tagging.index import NO_ROW, Index, hashtag_row, longest, span, spelled
@@ -137,7 +138,8 @@ def _next_part(
                     row = hashtag_row(index, folded, left + shift, right + shift)
                     if row != NO_ROW:
                         return int64(row), left - base, right - base
-    if base + after == start and not tokens.flags[t] & flags.INNER_CAPITAL:
+    is_unmarked = base + after == start and not tokens.flags[t] & flags.INNER_CAPITAL
+    if is_unmarked and stop - start >= LEAST_UNMARKED_PART + LEAST_PART and row_of(words, tokens.hashes[t]) == ABSENT:
         for size in range(stop - start - LEAST_PART, LEAST_UNMARKED_PART - 1, -1):
             for left, rest in ((start, start + size), (stop - size, start)):
                 if row_of(words, hash_of(folded, rest + shift, rest + shift + stop - start - size)) != ABSENT:
@@ -207,6 +209,26 @@ def _find_watched(
     return count
 
 
+@helper
+def _expect(index: Index, key: Any) -> None:
+    slot = (key >> np.uint64(1)) & np.uint64(len(index.keys) - 1)
+    slot *= np.uint64(bloom.holds(index.openings, key))  # With no branch, which would often be mispredicted.
+    prefetch(index.keys, slot)
+    prefetch(index.rows, slot)
+    prefetch(index.extensible, slot)
+
+
+@helper
+def _expect_names(keywords: Index, names: Index, tokens: Tokens, first: int, end: int) -> None:
+    """Start to fetch the slots that a text will need. Waiting for them one by one would take most of the time."""
+    for t in range(first, end):
+        if tokens.flags[t] & flags.CAPITAL:
+            one = extend(EMPTY, tokens.hashes[t])
+            for key in (one, extend(one, tokens.hashes[min(t + 1, end - 1)])):
+                _expect(keywords, key)
+                _expect(names, key)
+
+
 @noalloc_kernel
 def find_mentions(
     keywords: Index,
@@ -223,6 +245,7 @@ def find_mentions(
     for text in range(len(texts.bounds) - 1):
         t, end, base = tokens.offsets[text], tokens.offsets[text + 1], texts.bounds[text]
         data, named_until, shielded_until = texts.data[: texts.bounds[text + 1]], -1, -1
+        _expect_names(keywords, names.index, tokens, end, tokens.offsets[min(text + 2, len(texts.bounds) - 1)])
         while t < end and count < len(found):
             shape = tokens.flags[t]
             keyword, last = longest(keywords, tokens, t, end) if t > shielded_until else (NO_ROW, t)

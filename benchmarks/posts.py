@@ -82,7 +82,7 @@ def inputs(data, tweets):
 
 def main():
     data = arguments(__doc__).parse_args().data
-    tweets = harness.tweets(data)
+    tweets = harness.tweets(data)[:100_000]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         one = harness.write_lines(folder / "one.jsonl", [b'{"id": "1", "text": "I met Justin Bieber"}'])

@@ -25,7 +25,8 @@ from monoseme.io.streams import MAGIC
 
 FORMS = ("auto", "json", "text", "table")
 MAX_DOCUMENT_BYTES = 256 << 20  # Years of one account's archive.
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 8 << 20  # Enough for a whole batch of tweets as the API sends them.
+PIPE_BYTES = 1 << 20
 BATCH = 2000  # A batch's objects then stay in the processor's cache.
 
 _ATTACHMENTS = "would add their polls, picture descriptions and link cards"
@@ -80,7 +81,7 @@ class PostFiles:
 
     def _read_pipe(self, pipe: BufferedReader, name: str) -> Iterator[Messages]:
         """Lines, each batch as soon as it has come. What takes more than one pass to read is stored first."""
-        chunks, head = iter(partial(pipe.read1, BLOCK_BYTES), b""), b""
+        chunks, head = iter(partial(pipe.read1, PIPE_BYTES), b""), b""
         while b"\n" not in head.lstrip(b"[{ \r\n") and len(head) < HEAD_BYTES and (chunk := next(chunks, b"")):
             head += chunk
         if form := self._form_of_lines(head):

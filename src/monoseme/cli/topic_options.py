@@ -60,10 +60,10 @@ def operated(args: argparse.Namespace, monitor: Monitor, account: Callable[[], s
             _LOG.info("serving /metrics and /healthz at http://%s:%d", args.metrics_host, port)
         elif given(args, "metrics_host"):
             _LOG.warning("--metrics-host has no effect without --metrics-port")
-        if live:
+        if live:  # A job that ends shows its progress as every other does.
             stack.enter_context(_stopping(monitor.stop))
-        stack.callback((ended := threading.Event()).set)
-        threading.Thread(target=_report, args=(monitor, account, ended), daemon=True).start()
+            stack.callback((ended := threading.Event()).set)
+            threading.Thread(target=_report, args=(monitor, account, ended), daemon=True).start()
         yield
     _LOG.info("%s", account())
 

@@ -46,7 +46,10 @@ def shapes(data, folder):
 
 
 def main():
-    data = arguments(__doc__).parse_args().data
+    parser = arguments(__doc__)
+    parser.add_argument("--all", action="store_true", help="also build the whole crawl and the awkward shapes")
+    args = parser.parse_args()
+    data = args.data
     with tempfile.TemporaryDirectory() as scratch:
         folder, wiki = Path(scratch), sorted(data.glob("crawl/simplewiki-*"))
 
@@ -58,7 +61,9 @@ def main():
         ours = min(build(*wiki) for _ in range(3))
         peer = min(timed([sys.executable, "-c", DUCKDB, folder / "grams.parquet", *wiki]) for _ in range(2))
         print_table(["The simplewiki shards", *COST], [("monoseme build", *ours.cells()), ("DuckDB", *peer.cells())])
-        print(f"monoseme takes {ours.wall / peer.wall:.2f} of DuckDB's wall time.\n")
+        print(f"monoseme is {peer.wall / ours.wall:.1f} times as fast as DuckDB.\n")
+        if not args.all:
+            return
 
         tenth, queries = write_lines(folder / "tenth.jsonl.zst", page_lines(data, "*")[::10]), data / "queries"
         costs = {

@@ -31,7 +31,7 @@ from monoseme.tagging.linking.evaluation import is_same, under
 from monoseme.tagging.linking.evidence import READINGS
 from monoseme.tagging.linking.examining import examine
 from monoseme.tagging.linking.linker import Linker
-from monoseme.tagging.linking.mentions import Mention
+from monoseme.tagging.linking.mentions import Form, Mention
 from monoseme.text.tokenizer import tokenize
 
 HERE = Path(__file__).parent
@@ -66,6 +66,7 @@ def right_readings(linker, posts, found, redirects):
     mention, rows = spread(names.bounds[found.mentions[:, Mention.NAME]], np.diff(bounds))
     things = linker.catalog.table.take(names.things[rows]).to_pylist()
     right, counts = np.zeros(len(mention), bool), np.diff(bounds) > 0
+    counts &= found.mentions[:, Mention.FORM] != Form.PART  # The gold marks whole hashtags only.
     for m, (text, start, end) in enumerate(found.mentions[:, [Mention.TEXT, Mention.START, Mention.END]].tolist()):
         data = posts[text]["text"].encode(errors="surrogatepass")
         start, end = (len(data[:place].decode(errors="surrogatepass")) for place in (start, end))
@@ -97,7 +98,7 @@ def fit_network(inputs, labels, weights, penalty):
         network = MLPClassifier((UNITS,), solver="lbfgs", alpha=penalty, max_iter=150, random_state=seed)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             network.fit((inputs - mean) / scale, labels, sample_weight=weights)
-        first = network.coefs_[0] / scale[:, None]
+        first = network.coefs_[0] * (inputs.any(axis=0) / scale)[:, None]
         hidden.append(np.vstack([first, network.intercepts_[0] - mean @ first]))
         output.append(network.coefs_[1][:, 0] / NETWORKS)
         bias += network.intercepts_[1][0] / NETWORKS

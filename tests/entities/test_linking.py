@@ -120,6 +120,8 @@ def watcher(watchlist):
         ("the Giants quarterback threw a touchdown", ["New York Giants"]),
         ("the Giants pitcher struck out the Dodgers in the ninth inning", ["San Francisco Giants"]),
         ("Magic Johnson praised the Lakers", []),
+        ("the San Francisco Giants won", ["San Francisco Giants"]),
+        ("lol nba", ["NBA"]),
     ],
 )
 def test_watched_names(watcher, text, expected):
@@ -178,6 +180,6 @@ def test_evaluate_scores_a_watchlist(capsys, watchlist, tmp_path):
 def test_explain_shows_readings_and_a_posts_verdict(capsys):
     assert main(["explain", "apple", "--post", "Apple and Microsoft make laptops"]) == 0
     said = capsys.readouterr().out
-    assert "Not a name: near" in said
+    assert "Not a name in" in said
     assert '"Apple" means Apple Inc.' in said
     assert 'and "Microsoft" by +' in said

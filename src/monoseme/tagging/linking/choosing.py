@@ -14,6 +14,7 @@ from monoseme.tagging.linking.mentions import Form, Mention
 from monoseme.tagging.matching import count_units
 
 LEAST_SCORE, LEAST_KEYWORD_SCORE, LEAST_WATCHED_SCORE = 0.45, 0.25, 0.5
+LEAST_PART_SCORE = 0.7  # For an ambiguous name inside a hashtag, whose other words may change its meaning.
 WAYS = ("keyword", "context", "hashtag", "cashtag", "handle")
 BY_KEYWORD = 0
 WAY_OF_FORM = np.array([WAYS.index(way) for way in ("context", "context", "hashtag", "hashtag", "cashtag", "handle")])
@@ -119,7 +120,8 @@ def choose(keywords: Keywords, texts: Texts, judged: Judged, watching: bool, utf
         elif mention[Mention.START] < said_until or (watching and _yields_to_watched(judged, m)):
             continue
         else:
-            said = score >= (LEAST_SCORE if keyword == NO_ROW or form == Form.PART else LEAST_KEYWORD_SCORE)
+            least = LEAST_PART_SCORE if form == Form.PART else LEAST_SCORE
+            said = score >= (least if keyword == NO_ROW else LEAST_KEYWORD_SCORE)
             is_own = keyword != NO_ROW and judged.watched[m] == ABSENT
             if is_own and (keywords.named[keyword] or thing == ABSENT or (keywords.listed[keyword] and not said)):
                 said, thing, score, start = True, ABSENT, keywords.scores[keyword], mention[Mention.START]

@@ -16,13 +16,14 @@ from monoseme.tagging.linking.evidence import (
     SIGNS,
     Reading,
     Scratch,
+    Sign,
     closest_beacon,
     count_cues,
     read_context,
 )
 from monoseme.tagging.linking.examining import Findings
 from monoseme.tagging.linking.knowledge import Names, Things, has_cues, helper, prepared
-from monoseme.tagging.linking.mentions import Mention
+from monoseme.tagging.linking.mentions import Form, Mention
 from monoseme.tagging.linking.model import Network, probability
 from monoseme.text.tokenizer import Tokens
 
@@ -59,6 +60,7 @@ RIVALS = np.array(
     ]
 )
 RELATED = 0.45  # The cosine from which two things count as one subject.
+CONFIRMED, COINED = 0.95, 0.7  # The scores of a name that can mean nothing else, and of one that is no known word.
 SURE_ENOUGH = 0.3  # The score from which a longer name rules out a watched one inside it.
 
 
@@ -156,6 +158,17 @@ def _read_longer_name(
                 clues[Clue.INSIDE_OTHER] = is_other and thing != same and found.verdicts.scores[other] >= SURE_ENOUGH
 
 
+@helper
+def _assured(mention: np.ndarray, clues: np.ndarray) -> float:
+    """The least score of a name that is not ambiguous. The network has learned only from those that are."""
+    if mention[Mention.FORM] >= Form.CASHTAG:
+        return CONFIRMED
+    if clues[Sign.KEYWORD]:
+        return CONFIRMED * (1 - clues[Clue.RIVAL_SHARE] * clues[Clue.IN_CATALOG] - clues[Clue.RIVAL_SCORE])
+    is_coined = mention[Mention.NAME] == NO_ROW and not clues[Sign.IS_PLAIN]
+    return COINED if is_coined and (clues[Sign.CAPITALS] or not clues[Sign.SEVERAL_WORDS]) else 0
+
+
 @noalloc_kernel
 def weigh(
     known: Known, watched: Watched, tokens: Tokens, found: Findings, pairs: Pairs, scratch: Scratch, units: np.ndarray
@@ -185,4 +198,5 @@ def weigh(
         clues[Clue.CLOSEST_WORD] = _closest_word(words, tokens, found.mentions[m], topic)
         _read_readings(known, found, m, same, topic, sums, clues)
         _read_longer_name(known, found, m, same, topic, sums, clues)
-        pairs.scores[pair] = 0 if clues[Clue.INSIDE_OTHER] else probability(known.network, clues, units)
+        score = max(probability(known.network, clues, units), _assured(found.mentions[m], clues))
+        pairs.scores[pair] = 0 if clues[Clue.INSIDE_OTHER] else score

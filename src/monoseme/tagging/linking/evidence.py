@@ -162,7 +162,7 @@ def _read_spelling(texts: Texts, tokens: Tokens, mention: np.ndarray, signs: np.
     )
     signs[Sign.SEVERAL_WORDS] = last > first
     signs[Sign.LENGTH] = np.log(np.float32(mention[Mention.END] - mention[Mention.START]))
-    signs[Sign.SHIELDED], signs[Sign.HASHTAG] = form == Form.SHIELDED, form == Form.HASHTAG
+    signs[Sign.SHIELDED], signs[Sign.HASHTAG] = form == Form.SHIELDED, Form.HASHTAG <= form <= Form.PART
     signs[Sign.PART], signs[Sign.ACCOUNT] = form == Form.PART, form >= Form.CASHTAG
 
 
@@ -315,7 +315,7 @@ def gather(
         signs[Sign.KEYWORD] = is_keyword = mention[Mention.KEYWORD] != NO_ROW
         # Most keywords can mean one thing only, and then the words around them are not worth reading.
         is_settled = is_keyword and (name == NO_ROW or found.bounds[m + 1] - found.bounds[m] == 1)
-        is_settled &= mention[Mention.WATCHED] == NO_ROW and mention[Mention.FORM] != Form.PART
+        is_settled &= mention[Mention.WATCHED] == NO_ROW
         stamp, size = (0, 0.0) if is_settled else read_context(words, tokens, mention, m, scratch)
         signs[Sign.CONTEXT_SIZE], signs[Sign.SETTLED] = np.sqrt(size), is_settled
         if name == NO_ROW:  # The catalog does not know it. If it is a word at all, it is seldom a name.

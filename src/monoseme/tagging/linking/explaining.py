@@ -23,8 +23,7 @@ CUES_SHOWN, READINGS_SHOWN = 6, 3
 SIGNS = {
     Sign.KEYWORD: "an unambiguous keyword",
     Sign.ALL_CAPS: "all in capitals",
-    Sign.HASHTAG: "a hashtag",
-    Sign.PART: "a part of a hashtag",
+    Sign.HASHTAG: "in a hashtag",
     Sign.SHIELDED: "inside a longer name",
     Sign.LEFT_RANK: "after a rank",
     Sign.LEFT_NAME: "after another capitalised word",
@@ -46,9 +45,8 @@ def explain_name(catalog: Catalog, name: str) -> list[str]:
         lines += [f"        by {sources}; near {_cues(catalog, names.things[reading])}"]
     if (rest := 1 - names.shares[rows].sum()) >= 0.01:
         lines.append(f"  {rest:4.0%}  something else")
-    if names.words[row] != ABSENT:
-        lines.append(f"  Not a name: near {_cues(catalog, names.words[row])}")
-    return lines
+    near = "" if names.words[row] == ABSENT else f", near {_cues(catalog, names.words[row])}"
+    return [*lines, f"  Not a name in {1 - usage[Usage.CAPITALS]:.0%} of its uses{near}"]
 
 
 def explain_post(linker: Linker, post: str, name: str | None = None) -> list[str]:

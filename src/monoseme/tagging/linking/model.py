@@ -16,7 +16,7 @@ from monoseme.core.key_table import ABSENT
 from monoseme.lexicon.entities.kinds import Source, Type
 from monoseme.tagging.linking.evidence import READINGS, SIGNS, Evidence
 from monoseme.tagging.linking.knowledge import Names, helper
-from monoseme.tagging.linking.mentions import Mention
+from monoseme.tagging.linking.mentions import Form, Mention
 
 SHIPPED = Path(__file__).parents[2] / "data" / "models" / "linker.json"
 # A network's inputs: the signs, the best reading's evidence, its chance against the others, the share of the name's
@@ -24,6 +24,7 @@ SHIPPED = Path(__file__).parents[2] / "data" / "models" / "linker.json"
 CHANCE = SIGNS + READINGS
 KNOWN, FIRST_TYPE = CHANCE + 1, CHANCE + 2
 INPUTS = FIRST_TYPE + Type.WORD
+ACCOUNT_SCORE = 0.95  # A handle or a ticker that a table lists is no plain word, however the rest of it is used.
 OWN_NAME = (Source.TITLE | Source.STEM | Source.SHARED).value
 
 
@@ -110,3 +111,5 @@ def judge(
         if types[thing] == Type.PERSON and not names.sources[top + shift] & OWN_NAME:
             verdicts.starts[m] = evidence.starts[m]
         verdicts.scores[m] = probability(model.names, inputs, units)
+        if mentions[m, Mention.FORM] >= Form.CASHTAG and names.sources[top + shift] & Source.ACCOUNT.value:
+            verdicts.scores[m] = max(verdicts.scores[m], ACCOUNT_SCORE * chances[top])

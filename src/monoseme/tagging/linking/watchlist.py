@@ -18,7 +18,7 @@ from monoseme.lexicon.entities.types import UNKNOWN, types_of_rows
 from monoseme.tagging.directory import Directory, small_table
 from monoseme.tagging.index import NO_ROW, index_keywords
 from monoseme.tagging.linking.catalog import Catalog, new_things
-from monoseme.tagging.linking.clues import CLUES, Known, Pairs, Watched, weigh
+from monoseme.tagging.linking.clues import CLUES, CONFIRMED, Known, Pairs, Watched, weigh
 from monoseme.tagging.linking.examining import Findings, Knowledge, new_scratch
 from monoseme.tagging.linking.mentions import Mention
 from monoseme.text.tokenizer import Tokens
@@ -26,7 +26,6 @@ from monoseme.text.tokenizer import Tokens
 MOST_CUES = 48
 # A watched thing is one of the catalog's if their topics, with these bonuses, are so alike.
 SAME_THING, NAME_BONUS, TYPE_BONUS, SHARE_BONUS = 0.42, 0.2, 0.12, 0.2
-CONFIRMED = 0.95  # The least score of a mention whose post has a confirming word, or that can mean nothing else.
 
 
 class Watchlist:

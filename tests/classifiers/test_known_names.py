@@ -67,7 +67,9 @@ def test_the_roles_of_a_name():
 
 
 def test_well_attested_names_that_the_crawl_lacks_become_keywords(example, tmp_path):
-    (tmp_path / "things.csv").write_text("title,wikidata,views\nZorblax Quintavius,Q1,90000\n")
+    (tmp_path / "things.csv").write_text(
+        "title,wikidata,views\nZorblax Quintavius,Q1,90000\n♦ Quill 's Arena *,Q2,9\n", "utf-8"
+    )
     posts = [
         f"{n} fans saw {name} there" for name, times in (("Vexla Drumond", 6), ("Ida Quux", 2)) for n in range(times)
     ]
@@ -76,7 +78,7 @@ def test_well_attested_names_that_the_crawl_lacks_become_keywords(example, tmp_p
     sources = ["--entities", tmp_path / "things.csv", "--posts", tmp_path / "posts.jsonl"]
     assert main(["build", "--counts", *map(str, [example / "build", *sources]), "--output", build]) == 0
     new = {keyword for keyword, row in stored_features(build).items() if not row["docs"]}
-    assert new >= {"zorblax quintavius", "vexla drumond"}
+    assert new >= {"zorblax quintavius", "vexla drumond", "quill's arena"}
     assert "ida quux" not in new
     assert Tagger.load(build).tag("I met Zorblax Quintavius")[0].keyword == "zorblax quintavius"
     assert main(["classify", build, "--classifier", "svm", "--output", old]) == 0

@@ -11,6 +11,7 @@ from monoseme.lexicon.counting.counter import unpack_counts
 from monoseme.text.tokenizer import keyword_keys
 
 LEAST_POSTS = 4  # Distinct posts that must write a name as one, if no table lists it.
+LITTER = r"^[^\pL\pN]+ | [^\pL\pN]+$| ('s\b)"  # Footnote marks in tables, and the space in "Sahlen 's Stadium".
 
 
 def listed_names(listings: pa.Table) -> pa.Table:
@@ -38,7 +39,9 @@ def with_newcomers(counts: pa.Table, posts: pa.Table | None, listings: pa.Table 
     schema = counts.select(["key", "keyword"]).schema
     names = pa.concat_tables(table.cast(schema) for table in found)
     names = names.filter(to_arrow(KeyTable(to_numpy(counts["key"])).find(to_numpy(names["key"])) == ABSENT))
-    names = names.set_column(1, "keyword", pc.utf8_normalize(names["keyword"], "NFC"))
+    names = names.set_column(
+        1, "keyword", pc.utf8_normalize(pc.replace_substring_regex(names["keyword"], LITTER, r"\1"), "NFC")
+    )
     names = names.filter(to_arrow(keyword_keys(names["keyword"]) == to_numpy(names["key"])))
     # The last spelling in order is the one with accents or punctuation, which also matches the plain one.
     names = names.sort_by([("key", "ascending"), ("keyword", "descending")])

@@ -7,7 +7,7 @@ and held to its own decisions. If that fails, the slower `GradientBoostingClassi
 import logging
 from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
@@ -15,7 +15,7 @@ from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingCla
 from monoseme.lexicon.classifiers.trees import Trees
 
 BINS = 63
-Booster = HistGradientBoostingClassifier | GradientBoostingClassifier
+Booster: TypeAlias = HistGradientBoostingClassifier | GradientBoostingClassifier
 
 
 class Nodes(NamedTuple):

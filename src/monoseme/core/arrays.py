@@ -11,7 +11,7 @@ import pyarrow as pa
 
 Strings: TypeAlias = pa.Array | pa.ChunkedArray | Iterable[str | None]
 CHUNK_BYTES = 1 << 17
-JOINED = 256  # Strings are encoded so many at a time. One emoji widens them all, so more would be slower.
+ENCODED_AT_ONCE = 512  # So few strings that their bytes are still in the processor's cache when they are joined.
 
 
 class Texts(NamedTuple):
@@ -67,25 +67,16 @@ def text_of(value: Any) -> str:
 
 
 def _encode(strings: Sequence[Any]) -> Texts:
-    """Joined by NULs, strings take one call to encode, and the NULs then show where each ends."""
-    blocks, ends, size = [], [np.zeros(1, np.int64)], 0
-    for at in range(0, len(strings), JOINED):
-        some = strings[at : at + JOINED]
+    blocks, lengths = [], [np.zeros(1, np.int64)]
+    for at in range(0, len(strings), ENCODED_AT_ONCE):
+        some = strings[at : at + ENCODED_AT_ONCE]
         try:
-            joined = "\0".join(some)
-        except TypeError:
-            joined = "\0".join(some := list(map(text_of, some)))
-        block = (joined + "\0").encode("utf-8", "surrogatepass")
-        nuls = np.flatnonzero(np.frombuffer(block, np.uint8) == 0)
-        if len(nuls) == len(some):
-            blocks.append(block.replace(b"\0", b""))
-            ends.append(nuls - np.arange(-size, len(nuls) - size))
-        else:  # Some text has a NUL of its own.
-            encoded = [text.encode("utf-8", "surrogatepass") for text in some]
-            blocks.append(b"".join(encoded))
-            ends.append(size + np.cumsum(list(map(len, encoded))))
-        size += len(blocks[-1])
-    return Texts(np.frombuffer(b"".join(blocks), np.uint8), np.concatenate(ends))
+            encoded = list(map(str.encode, some))
+        except (TypeError, UnicodeEncodeError):
+            encoded = [text_of(text).encode("utf-8", "surrogatepass") for text in some]
+        blocks.append(b"".join(encoded))
+        lengths.append(np.fromiter(map(len, encoded), np.int64, len(encoded)))
+    return Texts(np.frombuffer(b"".join(blocks), np.uint8), np.concatenate(lengths).cumsum())
 
 
 def to_arrow(numbers: np.ndarray, valid: np.ndarray | None = None) -> pa.Array:

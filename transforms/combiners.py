@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterable
 
 import apache_beam as beam
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from monoseme.core.arrays import to_arrow, to_numpy
 from monoseme.transforms.tables import Size, as_tables
 
 FANOUT_BYTES = 1 << 30  # An input of this size is merged by one worker, and one of n * n times it first by n.
@@ -14,7 +16,7 @@ UNKNOWN_FANOUT, MOST_FANOUT = 8, 128
 
 
 class Top(beam.PTransform):
-    """Turn tables into one of at most `limit` rows, those that sort first. No tables give none.
+    """Turn tables into one of at most `limit` rows, those that sort first, in any order. No tables give none.
 
     `size` is that of the job's input. For a large one, several workers each merge a share of the others' tables first.
     """
@@ -38,7 +40,7 @@ class KeepTop(beam.CombineFn):
 
     def add_input(self, tables: list[pa.Table], table: pa.Table) -> list[pa.Table]:
         tables.append(table)
-        return self.compact(tables) if sum(map(len, tables)) > 2 * self.limit else tables
+        return self.compact(tables) if sum(map(len, tables)) > 1.25 * self.limit else tables
 
     def merge_accumulators(self, accumulators: Iterable[list[pa.Table]]) -> list[pa.Table]:
         merged = self.create_accumulator()
@@ -50,8 +52,11 @@ class KeepTop(beam.CombineFn):
     def compact(self, tables: list[pa.Table]) -> list[pa.Table]:
         if sum(map(len, tables)) <= self.limit:
             return tables
-        table = pa.concat_tables(tables).combine_chunks()
-        return [table.take(pc.sort_indices(table, self.order)[: self.limit])]
+        table = pa.concat_tables(tables)
+        columns = table.select([name for name, _ in self.order]).combine_chunks()
+        kept = np.zeros(len(table), np.bool_)
+        kept[to_numpy(pc.sort_indices(columns, self.order)[: self.limit])] = True
+        return [table.filter(to_arrow(kept))]
 
     def extract_output(self, tables: list[pa.Table]) -> pa.Table | None:
         return pa.concat_tables(self.compact(tables)).combine_chunks() if tables else None

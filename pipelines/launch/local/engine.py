@@ -105,14 +105,15 @@ class Graph:
             return None
         return _GroupCodec(self._manager(stage).get_buffer(stage.outputs[step], step))
 
-    def side_inputs(self, stage: Stage, elements_of: Callable[[bytes], Iterable[bytes]]) -> Callable[[bytes], bytes]:
-        """Load a stage's side inputs. They are held for as long as the function that serves them is."""
-        self._workers.state_servicer = state = worker_handlers.StateServicer()
+    def side_inputs(
+        self, stage: Stage, elements_of: Callable[[bytes], Iterable[bytes]]
+    ) -> Iterator[tuple[bytes, list[bytes]]]:
+        """Each key for which a stage's workers may ask, with the parts of the answer."""
         for use, source in self._uses(stage.steps).items():
             self._context.pcoll_buffers[source[0]] = elements_of(source[0])
             self._context.commit_side_inputs_to_state({use: source})
-        self._workers.state_servicer = worker_handlers.StateServicer()
-        return lambda key: state.get_raw(fn_api.StateKey.FromString(key))[0]
+            while answers := self._workers.state_servicer._state:
+                yield answers.popitem()
 
     def add_metrics(self, stage: Stage, metrics: Iterable[bytes]) -> None:
         self._metrics[stage.name] = list(consolidate(map(metrics_pb2.MonitoringInfo.FromString, metrics)))

@@ -6,8 +6,9 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from functools import partial
 from graphlib import TopologicalSorter
 from typing import Any
 
@@ -17,7 +18,7 @@ from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.runners.runner import PipelineResult
 
 from monoseme.pipelines.launch.local import engine
-from monoseme.pipelines.launch.local.buffers import Batch, GroupBuffer, ListBuffer
+from monoseme.pipelines.launch.local.buffers import Batch, GroupBuffer, ListBuffer, ScratchFile
 from monoseme.pipelines.launch.local.engine import Graph, Host, Stage
 from monoseme.pipelines.launch.local.processes import WorkerProcess
 from monoseme.pipelines.launch.local.progress import Progress
@@ -106,11 +107,13 @@ class _Job:
 
     def _run_stage(self, number: int, stage: Stage, source: Buffer) -> None:
         outputs = {step: self._buffer(name) for step, name in stage.outputs.items()}
-        side_inputs = self._graph.side_inputs(
-            stage, lambda name: (each.load() for each in self._buffer(name).batches())
-        )
-        work = _Work(source, outputs, side_inputs, lambda share: self.progress.reach(number, share))
-        self._graph.add_metrics(stage, work.share_among(self._workers(stage), self._graph.descriptor(stage)))
+        with closing(ScratchFile(self._resources.scratch)) as file:
+            answers = self._graph.side_inputs(
+                stage, lambda name: (each.load() for each in self._buffer(name).batches())
+            )
+            places = defaultdict(lambda: range(0), {key: file.append(parts) for key, parts in answers})
+            work = _Work(source, outputs, lambda key: file.read(places[key]), partial(self.progress.reach, number))
+            self._graph.add_metrics(stage, work.share_among(self._workers(stage), self._graph.descriptor(stage)))
         for buffer in outputs.values():
             buffer.flush()
 

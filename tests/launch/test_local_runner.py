@@ -52,7 +52,7 @@ class PlainCodec:
         return [(elements[at : at + 1], memoryview(elements)[at + 1 : at + 2]) for at in range(0, len(elements), 2)]
 
     def join(self, groups):
-        return [(group.key, group.count, b"".join(group.parts)) for group in groups]
+        return [(group.key, group.length, b"".join(group.parts)) for group in groups]
 
 
 @given(st.lists(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 255)))), st.sampled_from([1, 1000, 1 << 20]))

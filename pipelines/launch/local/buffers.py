@@ -12,6 +12,7 @@ import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -37,7 +38,7 @@ class Batch(NamedTuple):
 
 class Group(NamedTuple):
     key: bytes
-    count: int
+    length: int
     parts: list[bytes]  # Together, the encoded values.
 
 
@@ -71,7 +72,8 @@ class ScratchFile:
         return os.pread(self._file.fileno(), len(place), place.start)
 
     def close(self) -> None:
-        self._file.raw.close()  # Whatever a full disk left unwritten is not wanted.
+        with suppress(OSError):  # Whatever a full disk left unwritten is not wanted.
+            self._file.close()
 
 
 class ListBuffer:

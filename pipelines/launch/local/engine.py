@@ -164,7 +164,7 @@ class _GroupCodec:
 
     def join(self, groups: list[Group]) -> bytes:
         if self._is_global:
-            heads = (self._window + group.key + struct.pack(">i", group.count) for group in groups)
+            heads = (self._window + group.key + struct.pack(">i", group.length) for group in groups)
             return b"".join(part for head, group in zip(heads, groups, strict=True) for part in (head, *group.parts))
         buffer = execution.GroupingBuffer(*self._coders, self._windowing, execution.RealClock())
         buffer.append(b"".join(part for group in groups for part in group.parts))

@@ -39,8 +39,8 @@ class Resources:
         if scratch and not (os.path.isdir(scratch) and os.access(scratch, os.W_OK)):
             raise InputError(f"--scratch-dir {scratch} is not a folder that can be written to")
         spare = (memory or machine_memory() / 2) - BASE_BYTES
-        counts = (workers or max(1, min(cores, int(spare // each))) for each in (THREAD_BYTES, PROCESS_BYTES))
-        return cls(*counts, scratch=scratch or default_scratch(), always_processes=processes)  # type: ignore[misc]
+        threads, apart = (workers or max(1, min(cores, int(spare // each))) for each in (THREAD_BYTES, PROCESS_BYTES))
+        return cls(threads, apart, scratch or default_scratch(), processes)
 
     def check_disk(self, needed: float) -> None:
         if needed > (free := shutil.disk_usage(self.scratch).free):

@@ -1,6 +1,5 @@
 """A Beam runner for one machine, whose memory does not follow the size of the job."""
 
-import os
 import tempfile
 import threading
 import time
@@ -10,6 +9,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
 from graphlib import TopologicalSorter
+from pathlib import Path
 from typing import Any
 
 import apache_beam as beam
@@ -38,7 +38,8 @@ class LocalRunner(FnApiRunner):
 
     def __init__(self, resources: Resources | None) -> None:
         super().__init__()
-        self.resources, self._progress = resources, None
+        self.resources = resources
+        self._progress: Progress | None = None
 
     def status(self) -> str | None:
         """The stage, the share of the job that is done and the time left, while a job runs."""
@@ -74,8 +75,8 @@ def works() -> bool:
         with beam.Pipeline(LocalRunner(Resources(2, 2, folder)), PipelineOptions([])) as pipeline:
             groups = pipeline | beam.Create([(1, "a"), (2, "b"), (1, "c")]) | beam.GroupByKey()
             sizes = beam.pvalue.AsDict(groups | beam.MapTuple(lambda key, values: (key, len(list(values)))))
-            groups | beam.Map(lambda _, sizes: sizes == {1: 2, 2: 1} and open(f"{folder}/ok", "w").close(), sizes)
-        return os.path.exists(f"{folder}/ok")
+            groups | beam.Map(lambda _, sizes: sizes == {1: 2, 2: 1} and Path(folder, "ok").write_text(""), sizes)
+        return Path(folder, "ok").exists()
     return False
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +13,7 @@ from monoseme.io.queries.cleaning import as_typed
 from monoseme.io.queries.records import query_records
 from monoseme.io.times import parse_time
 
-Records = Sequence[Mapping[str, Any]] | pa.Table
+Records: TypeAlias = Sequence[Mapping[str, Any]] | pa.Table
 _RECORD_BYTES = 200  # What a Python object takes beside its text.
 
 

@@ -8,6 +8,7 @@ import subprocess
 import sysconfig
 from importlib import import_module
 
+import duckdb
 import pytest
 
 from monoseme import cli
@@ -23,14 +24,31 @@ def commands(page):
     return [line for line in "".join(blocks).replace("\\\n", "").splitlines() if line.startswith("monoseme ")]
 
 
-def test_the_readmes_commands_run(tmp_path):
-    example = (ROOT / "scripts/example").read_text().partition("set -x\n")[2]
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
+def run(lines):
     path = {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
-    script = "\n".join([example, *commands(ROOT / "README.md")])
-    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=os.environ | path, capture_output=True, text=True)
+    done = subprocess.run(["sh", "-ec", "\n".join(lines)], env=os.environ | path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert re.findall(r'"keyword":"(.*?)"', done.stdout.splitlines()[0]) == ["quentin tarantino", "netflix"]
+    return done.stdout
+
+
+@pytest.fixture(autouse=True)
+def in_empty_clone(tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_readmes_commands_run():
+    example = (ROOT / "scripts/example").read_text().partition("set -x\n")[2]
+    said = run([example, *commands(ROOT / "README.md")])
+    assert re.findall(r'"keyword":"(.*?)"', said.splitlines()[0]) == ["quentin tarantino", "netflix"]
+
+
+def test_brands_are_counted_by_day():
+    page = ROOT / "docs/brands.md"
+    assert '"target" as a watched name' in run(commands(page))
+    (query,) = re.findall(r"```sql\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    counts = [(str(day), name, posts) for day, name, posts in duckdb.sql(f"SET TimeZone = 'UTC'; {query}").fetchall()]
+    assert counts == COUNTS
 
 
 @each_page

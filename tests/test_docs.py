@@ -48,7 +48,13 @@ def test_brands_are_counted_by_day():
     assert '"target" as a watched name' in run(commands(page))
     (query,) = re.findall(r"```sql\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
     counts = [(str(day), name, posts) for day, name, posts in duckdb.sql(f"SET TimeZone = 'UTC'; {query}").fetchall()]
-    assert counts == COUNTS
+    assert counts == [
+        ("2026-05-04", "Apple", 1),
+        ("2026-05-04", "Target", 1),
+        ("2026-05-05", "Apple", 1),
+        ("2026-05-05", "Miami Heat", 1),
+        ("2026-05-05", "Zorblax", 1),
+    ]
 
 
 @each_page

@@ -37,6 +37,16 @@ def inline(function: F) -> F:
     return _compiled(function, forceinline=True, **NO_REFERENCE_COUNTS)
 
 
+def helper(function: F) -> F:
+    """An `inline` that Python cannot call. The code to unpack large arguments would take longest to compile."""
+    return _compiled(function, forceinline=True, no_cpython_wrapper=True, **NO_REFERENCE_COUNTS)
+
+
+def subroutine(function: F) -> F:
+    """A `helper` that stays a function of its own."""
+    return _compiled(function, no_cpython_wrapper=True, **NO_REFERENCE_COUNTS)
+
+
 def bound(function: Any, *examples: object) -> Callable[..., Any]:
     """A kernel for arguments of exactly these types. It skips the look at their types, which can take microseconds."""
     return function if numba.config.DISABLE_JIT else function.compile(tuple(map(numba.typeof, examples)))

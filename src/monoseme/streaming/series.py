@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
+from typing import Any
 
 import orjson
 
@@ -47,7 +48,8 @@ class Entry:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Entry":
         plain, _, digest = stored.partition(b"\n")
-        return cls(*[*orjson.loads(plain), digest])
+        values: list[Any] = [*orjson.loads(plain), digest]
+        return cls(*values)
 
 
 @dataclass

@@ -50,7 +50,9 @@ class Summary:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Summary":
         counts, has_mentions, mentions = stored.partition(b"\n")
-        return cls(*[*orjson.loads(counts), Mentions.from_bytes(mentions) if has_mentions else None])
+        summary = cls(*orjson.loads(counts))
+        summary.mentions = Mentions.from_bytes(mentions) if has_mentions else None
+        return summary
 
     def ranked(self, top: int = MOST_NAMES) -> Record:
         return {

@@ -65,7 +65,8 @@ class Window:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Window":
         fields, _, summary = stored.partition(b"\n")
-        return cls(*[*orjson.loads(fields), Summary.from_bytes(summary)])
+        values: list[Any] = [*orjson.loads(fields), Summary.from_bytes(summary)]
+        return cls(*values)
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,9 @@ def _with_keywords(posts: Sequence[Post]) -> list[GoldPost]:
 
 def _score_links(tagger: Tagger, posts: Sequence[Post], redirects: str | None) -> Score:
     example = '[{"start": 0, "end": 5, "title": "London"}]'
-    gold = [{"id": post.id, "text": post.text, "mentions": _items(post, "mentions", dict, example)} for post in posts]
+    gold: list[dict[str, Any]] = [
+        {"id": post.id, "text": post.text, "mentions": _items(post, "mentions", dict, example)} for post in posts
+    ]
     if not all(isinstance(m.get(edge), int) for post in gold for m in post["mentions"] for edge in ("start", "end")):
         raise InputError(f"every mention needs a start and an end, as in {example}")
     titles = {m["title"].lower() for post in gold for m in post["mentions"] if m.get("title")}

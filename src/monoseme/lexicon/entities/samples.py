@@ -84,12 +84,13 @@ def plan_samples(things: Things, candidates: Candidates, usage: Usage) -> Sample
     doubtful = (candidates.sure == ABSENT) | (np.diff(candidates.bounds) > 1)
     sizes = np.select([doubtful, pageless | (counts["alone_docs"] >= WELL_KNOWN)], [DOUBTFUL_SAMPLE, SURE_SAMPLE])
     plain = capitals(counts) < 0.9
-    rates = (
+    name_rates, word_rates = (
         sizes / counts["alone_docs"].clip(1),
         plain * WORD_SAMPLE / (counts["docs"] * (1 - capitals(counts))).clip(1),
     )
     arrays = candidates.bounds, candidates.thing.astype(np.int32), candidates.sure.astype(np.int32)
-    return SamplePlan(candidates.keys, *arrays, *(rate.astype(np.float32) for rate in rates), pageless, things.keys)
+    rates = name_rates.astype(np.float32), word_rates.astype(np.float32)
+    return SamplePlan(candidates.keys, *arrays, *rates, pageless, things.keys)
 
 
 class MentionSampler:

@@ -4,7 +4,7 @@ A context is a bag: a row of up to `BAG` word numbers, padded with `NO_WORD`.
 """
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -120,7 +120,8 @@ def to_bytes(sums: np.ndarray, topic: np.ndarray) -> None:
     scale = np.float32(LENGTH * (1 << 7) / np.sqrt(squares))
     for i in range(DIMENSIONS):  # Unlike `np.rint`, this rounding is done on whole vectors.
         value = sums[i] * scale
-        topic[i] = np.int8(min(max(np.int32(value + np.copysign(np.float32(0.5), value)), -MOST), MOST))
+        rounded: Any = np.int32(value + np.copysign(np.float32(0.5), value))
+        topic[i] = min(max(rounded, -MOST), MOST)
 
 
 @inline

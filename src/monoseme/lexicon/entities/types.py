@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from monoseme.core.arrays import Strings, to_arrow, to_numpy
 from monoseme.core.hashing import word_hash
-from monoseme.core.jit import inline, noalloc_kernel
+from monoseme.core.jit import inline, int64, noalloc_kernel
 from monoseme.core.key_table import ABSENT, KeyTable, Slots, row_of
 from monoseme.lexicon.entities.kinds import Type
 from monoseme.text import flags
@@ -107,7 +107,7 @@ def types_of_rows(rows: pa.Table) -> np.ndarray:
 @inline
 def role_in_definition(heads: Slots, roles: np.ndarray, tokens: Tokens, t: int) -> int:
     row = row_of(heads, tokens.hashes[t])
-    return UNKNOWN if row == ABSENT else np.int64(roles[row])
+    return UNKNOWN if row == ABSENT else int64(roles[row])
 
 
 @noalloc_kernel

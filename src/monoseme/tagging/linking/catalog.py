@@ -101,7 +101,7 @@ class Catalog:
 
     def find(self, names: Strings) -> np.ndarray:
         """The row of each whole name, or `NO_ROW`."""
-        return _find(self.names.index, tokenize(names))
+        return _find(self.names.spellings, tokenize(names))
 
 
 def _gates(usage: np.ndarray, known: np.ndarray, sizes: np.ndarray, everywhere: bool) -> np.ndarray:

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from monoseme.core.arrays import Texts
-from monoseme.core.jit import noalloc_kernel
+from monoseme.core.jit import helper, noalloc_kernel
 from monoseme.core.key_table import ABSENT
 from monoseme.tagging.index import NO_ROW
-from monoseme.tagging.linking.knowledge import helper
 from monoseme.tagging.linking.mentions import Form, Mention
 from monoseme.tagging.matching import count_units
 
@@ -121,7 +120,7 @@ def choose(keywords: Keywords, texts: Texts, judged: Judged, watching: bool, utf
             continue
         else:
             least = LEAST_PART_SCORE if form == Form.PART else LEAST_SCORE
-            said = score >= (least if keyword == NO_ROW else LEAST_KEYWORD_SCORE)
+            said = bool(score >= (least if keyword == NO_ROW else LEAST_KEYWORD_SCORE))
             is_own = keyword != NO_ROW and judged.watched[m] == ABSENT
             if is_own and (keywords.named[keyword] or thing == ABSENT or (keywords.listed[keyword] and not said)):
                 said, thing, score, start = True, ABSENT, keywords.scores[keyword], mention[Mention.START]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monoseme.core.jit import noalloc_kernel
+from monoseme.core.jit import helper, noalloc_kernel
 from monoseme.core.key_table import ABSENT
 from monoseme.lexicon.entities.kinds import Source, Type
 from monoseme.lexicon.entities.topics import LENGTH, NO_WORD, Vocabulary, cosine, word_of
@@ -22,7 +22,7 @@ from monoseme.tagging.linking.evidence import (
     read_context,
 )
 from monoseme.tagging.linking.examining import Findings
-from monoseme.tagging.linking.knowledge import Names, Things, has_cues, helper, prepared
+from monoseme.tagging.linking.knowledge import Names, Things, has_cues, prepared
 from monoseme.tagging.linking.mentions import Form, Mention
 from monoseme.tagging.linking.model import Network, probability
 from monoseme.text.tokenizer import Tokens

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from monoseme.core.arrays import Texts
-from monoseme.core.jit import noalloc_kernel, prefetch
+from monoseme.core.jit import helper, noalloc_kernel, prefetch
 from monoseme.core.key_table import ABSENT, row_of
 from monoseme.lexicon.entities.kinds import GUESSES, Type
 from monoseme.lexicon.entities.topics import DIMENSIONS, NO_WORD, Vocabulary, add_word, cosine, to_bytes, word_of
 from monoseme.senses.audit.word_kinds import Kind
 from monoseme.tagging.index import NO_ROW
-from monoseme.tagging.linking.knowledge import Language, Names, Things, Usage, has_cues, helper, kind_of, prepared
+from monoseme.tagging.linking.knowledge import Language, Names, Things, Usage, has_cues, kind_of, prepared
 from monoseme.tagging.linking.mentions import TITLE, Form, Mention
 from monoseme.text import flags
 from monoseme.text.cues import AFTER, AFTER_SHIFT, BEFORE, BEFORE_SHIFT, CUE_MASK, role_of

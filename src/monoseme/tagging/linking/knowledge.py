@@ -1,28 +1,15 @@
 """What the linker's kernels know beside the post, as plain arrays."""
 
 from enum import IntEnum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numba
 import numpy as np
 
-from monoseme.core.jit import int64
+from monoseme.core.jit import helper, int64
 from monoseme.core.key_table import ABSENT, Slots, row_of
-from monoseme.core.numba_internals import NO_REFERENCE_COUNTS
 from monoseme.lexicon.entities.topics import Cues, Vocabulary, fill_topic
 from monoseme.tagging.index import Index
 from monoseme.text.tokenizer import Tokens
-
-
-def helper(function: Any) -> Any:
-    """An `inline` that Python cannot call: the code to unpack large arguments would take longest to compile."""
-    return subroutine(function, forceinline=True)
-
-
-def subroutine(function: Any, **options: bool) -> Any:
-    """A `helper` that stays a function of its own."""
-    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, **NO_REFERENCE_COUNTS}
-    return numba.njit(error_model="numpy", **options)(function)
 
 
 class Usage(IntEnum):
@@ -42,7 +29,7 @@ WITH_CAPITALS, IN_SMALL_LETTERS, BLOCKED = 1, 2, 4
 class Names(NamedTuple):
     """The readings of name i are `bounds[i]` up to `bounds[i + 1]` of `things`, `shares` and `sources`."""
 
-    index: Index
+    spellings: Index
     gates: np.ndarray
     small_openers: np.ndarray  # A Bloom filter of the first words of the names that may be `IN_SMALL_LETTERS`.
     usage: np.ndarray

@@ -8,20 +8,11 @@ import numpy as np
 from monoseme.core import bloom
 from monoseme.core.arrays import Texts
 from monoseme.core.hashing import EMPTY, extend, hash_of, slot_of
-from monoseme.core.jit import int64, noalloc_kernel, prefetch
+from monoseme.core.jit import helper, int64, noalloc_kernel, prefetch, subroutine
 from monoseme.core.key_table import ABSENT, Slots, row_of
 from monoseme.senses.audit import word_kinds
 from monoseme.tagging.index import NO_ROW, Index, hashtag_row, longest, span, spelled
-from monoseme.tagging.linking.knowledge import (
-    BLOCKED,
-    IN_SMALL_LETTERS,
-    Language,
-    Names,
-    Usage,
-    helper,
-    kind_of,
-    subroutine,
-)
+from monoseme.tagging.linking.knowledge import BLOCKED, IN_SMALL_LETTERS, Language, Names, Usage, kind_of
 from monoseme.tagging.matching import looks_alike
 from monoseme.text import flags
 from monoseme.text.tokenizer import Tokens, key_of
@@ -165,12 +156,12 @@ def _find_parts(
 ) -> int:
     base, end = texts.bounds[text], int64(tokens.starts[t])
     shift = tokens.folded_bounds[t] - end
-    index = watched if is_watch else names.index if len(names.words) else keywords
+    index = watched if is_watch else names.spellings if len(names.words) else keywords
     while count < len(found):
         row, start, end = _next_part(index, words, texts.data, base, tokens, t, end)
         if row == NO_ROW:
             break
-        name = int64(hashtag_row(names.index, tokens.folded, start + shift, end + shift))
+        name = int64(hashtag_row(names.spellings, tokens.folded, start + shift, end + shift))
         keyword = int64(hashtag_row(keywords, tokens.folded, start + shift, end + shift))
         is_wanted = name == NO_ROW or (
             0 < names.gates[name] < BLOCKED and names.usage[name, Usage.CAPITALS] >= PART_CAPITALS
@@ -200,7 +191,7 @@ def _find_watched(
         if row != NO_ROW:
             keyword, keyword_last = longest(keywords, tokens, t, last + 1)
             keyword = keyword if keyword_last == last and keyword != NO_ROW and keywords.shown[keyword] else NO_ROW
-            rows = _name_of(names.index, tokens, t, last), int64(keyword), int64(row)
+            rows = _name_of(names.spellings, tokens, t, last), int64(keyword), int64(row)
             place = span(watched, tokens, data, texts.bounds[text], row, t, last)
             count = _note(found, count, text, (t, last), place, rows, _form_of(tokens.flags[t], last > t))
         elif tokens.flags[t] & flags.HASHTAG:
@@ -245,7 +236,7 @@ def find_mentions(
     for text in range(len(texts.bounds) - 1):
         t, end, base = tokens.offsets[text], tokens.offsets[text + 1], texts.bounds[text]
         data, named_until, shielded_until = texts.data[: texts.bounds[text + 1]], -1, -1
-        _expect_names(keywords, names.index, tokens, end, tokens.offsets[min(text + 2, len(texts.bounds) - 1)])
+        _expect_names(keywords, names.spellings, tokens, end, tokens.offsets[min(text + 2, len(texts.bounds) - 1)])
         while t < end and count < len(found):
             shape = tokens.flags[t]
             keyword, last = longest(keywords, tokens, t, end) if t > shielded_until else (NO_ROW, t)
@@ -258,12 +249,14 @@ def find_mentions(
             if keyword != NO_ROW and looks_alike(keywords, language.leans, tokens, text, keyword, t, last):
                 t = last + 1
                 continue
-            name, name_last = _longest_name(names.index, names.gates, tokens, t, end) if may_be_name else (NO_ROW, t)
+            name, name_last = (
+                _longest_name(names.spellings, names.gates, tokens, t, end) if may_be_name else (NO_ROW, t)
+            )
             form = _form_of(shape, max(last if keyword != NO_ROW else t, name_last) > t)
             is_own = name != NO_ROW and (keyword == NO_ROW or name_last > last)
-            if is_own and not looks_alike(names.index, language.leans, tokens, text, name, t, name_last):
+            if is_own and not looks_alike(names.spellings, language.leans, tokens, text, name, t, name_last):
                 inside = t <= shielded_until and (name_last < shielded_until or last < shielded_until)
-                place, rows = span(names.index, tokens, data, base, name, t, name_last), (name, NO_ROW, NO_ROW)
+                place, rows = span(names.spellings, tokens, data, base, name, t, name_last), (name, NO_ROW, NO_ROW)
                 if names.gates[name] != BLOCKED:
                     count = _note(
                         found, count, text, (t, name_last), place, rows, Form.SHIELDED.value if inside else form
@@ -271,7 +264,7 @@ def find_mentions(
                 named_until = name_last
             if keyword != NO_ROW and count < len(found):
                 if name == NO_ROW or name_last != last:
-                    name = _name_of(names.index, tokens, t, last)
+                    name = _name_of(names.spellings, tokens, t, last)
                 if name == NO_ROW and last > t and len(names.words) and kind_of(language, tokens, t) & TITLE:
                     t += 1  # "CEO Sam Altman" is left to the name after the rank.
                     continue
@@ -281,7 +274,7 @@ def find_mentions(
             elif name == NO_ROW and shape & flags.HASHTAG:
                 count = _find_parts(keywords, names, watched, False, words, texts, tokens, text, t, found, count)
             elif name == NO_ROW and shape & flags.HANDLE:
-                name, keyword = int64(spelled(names.index, tokens, t)), spelled(keywords, tokens, t)
+                name, keyword = int64(spelled(names.spellings, tokens, t)), spelled(keywords, tokens, t)
                 if name != NO_ROW and keyword != NO_ROW and names.usage[name, Usage.PAGES] >= PUBLIC_PAGES:
                     place = int64(tokens.starts[t]), int64(tokens.ends[t])
                     count = _note(found, count, text, (t, t), place, (name, int64(keyword), int64(NO_ROW)), form)

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
-from monoseme.core.jit import noalloc_kernel
+from monoseme.core.jit import helper, noalloc_kernel
 from monoseme.core.key_table import ABSENT
 from monoseme.lexicon.entities.kinds import Source, Type
 from monoseme.tagging.linking.evidence import READINGS, SIGNS, Evidence
-from monoseme.tagging.linking.knowledge import Names, helper
+from monoseme.tagging.linking.knowledge import Names
 from monoseme.tagging.linking.mentions import Form, Mention
 
 SHIPPED = Path(__file__).parents[2] / "data" / "models" / "linker.json"

@@ -143,7 +143,7 @@ def _same_things(
     theirs = catalog.table.take(to_arrow(thing))
     alike = topics.cosines(described, owner, topics.topics_of(catalog.things.cues.take(thing)), np.arange(len(thing)))
     scores = np.where(
-        described.any(axis=1)[owner], alike, SAME_THING - NAME_BONUS + SHARE_BONUS / 2 * names.shares[reading]
+        described[owner].any(axis=1), alike, SAME_THING - NAME_BONUS + SHARE_BONUS / 2 * names.shares[reading]
     )
     titled = name_keys(theirs["name"]) == name_keys(rows["name"])[owner]
     distinctive = to_numpy(pc.match_substring(rows["name"], " "))[owner] | (
@@ -160,9 +160,9 @@ def _same_things(
 def _joined(cues: Cues, catalog: Catalog, same: np.ndarray) -> Cues:
     """The user's words and the catalog's, by turns."""
     known = np.flatnonzero(same != ABSENT)
-    owners, words, places = [], [], []
+    parts = []
     for part, holders in ((cues, np.arange(len(same))), (catalog.things.cues.take(same[known]), known)):
         which, place = spread(np.zeros(len(holders), np.int64), np.diff(part.bounds))
-        owners, words, places = [*owners, holders[which]], [*words, part.words], [*places, place]
-    order = np.lexsort((np.concatenate(places), np.concatenate(owners)))
-    return Cues(bounds_of(np.concatenate(owners), len(same)), np.concatenate(words)[order])
+        parts.append((holders[which], part.words, place))
+    owners, words, places = map(np.concatenate, zip(*parts, strict=True))
+    return Cues(bounds_of(owners, len(same)), words[np.lexsort((places, owners))])

@@ -16,7 +16,7 @@ from monoseme.senses.audit.store import read_audit
 from monoseme.text.tokenizer import keyword_keys
 from support.builds import stored_features
 
-V1 = Path(__file__).with_name("v1")
+V1, V2 = Path(__file__).with_name("v1"), Path(__file__).with_name("v2")
 
 
 def test_features_and_their_lexicon():
@@ -58,3 +58,10 @@ def test_every_keyword_of_a_lexicon_still_tags_itself_and_no_other(tmp_path):
     tagger, keywords = Tagger.load(tmp_path), table.filter(table["unambiguous"])["keyword"]
     assert tagger.tag_batch(keywords).flatten().field("keyword").to_pylist() == keywords.to_pylist()
     assert tagger.tag("an apple") == []
+
+
+def test_a_build_of_format_2_with_its_entities():
+    assert len(stored_features(V2)) == Build.open(str(V2)).manifest["keywords"] == 181
+    tagger = Tagger.load(V2)
+    assert [tag.keyword for tag in tagger.tag("an apple for Lionel Messi")] == ["lionel messi"]
+    assert [(entity.name, entity.type) for entity in tagger.link("my new Nokia")] == [("Nokia", "organization")]

@@ -7,6 +7,7 @@ from monoseme.core.arrays import to_arrow, to_numpy
 from monoseme.core.key_table import ABSENT, KeyTable
 from monoseme.lexicon.entities.claims import name_keys
 
+MAX_KEYWORDS = 500_000  # Those on fewest pages get no entity, and are tagged as things of their own.
 COUNTS = (
     *("docs", "named_docs", "alone_docs", "inner", "inner_named", "named", "all_caps", "alone"),
     *("after_in", "after_the", "before_said", "post_docs", "post_inner", "post_inner_named"),
@@ -36,6 +37,9 @@ class Usage:
         )
         self.keywords = lexicon["keyword"].filter(lexicon["unambiguous"]).combine_chunks().sort()
         keys = name_keys(self.keywords)
+        pages = self._counts["named_docs"][self._table.find(keys)]
+        kept = np.sort(np.argsort(-pages, kind="stable")[:MAX_KEYWORDS])
+        self.keywords, keys = self.keywords.take(to_arrow(kept)), keys[kept]
         self._accepted = KeyTable(keys)
         if settled is not None:
             self.keywords = self.keywords.filter(to_arrow(KeyTable(settled).find(keys) == ABSENT))

@@ -93,10 +93,8 @@ def _count_in_units(texts: Texts, links: np.ndarray, utf16: bool) -> None:
             text, byte, units = link[Link.TEXT], 0, 0
         base = texts.bounds[text]
         byte, units = link[Link.START], units + count_units(texts.data, base + byte, base + link[Link.START], utf16)
-        link[Link.START], link[Link.END] = (
-            units,
-            units + count_units(texts.data, base + byte, base + link[Link.END], utf16),
-        )
+        link[Link.START] = units
+        link[Link.END] = units + count_units(texts.data, base + byte, base + link[Link.END], utf16)
 
 
 @noalloc_kernel
@@ -105,12 +103,8 @@ def choose(keywords: Keywords, texts: Texts, judged: Judged, watching: bool, utf
     count, first, said_until = 0, 0, 0
     for m, mention in enumerate(judged.mentions):
         text, keyword, form = mention[Mention.TEXT], mention[Mention.KEYWORD], mention[Mention.FORM]
-        start, end, thing, score = (
-            judged.starts[m],
-            mention[Mention.END],
-            judged.things[m],
-            np.float64(judged.scores[m]),
-        )
+        start, end = judged.starts[m], mention[Mention.END]
+        thing, score = judged.things[m], np.float64(judged.scores[m])
         if not m or text != judged.mentions[m - 1, Mention.TEXT]:
             first, said_until = count, 0
         if mention[Mention.WATCHED] != NO_ROW:

@@ -10,21 +10,13 @@ from monoseme.core.key_table import ABSENT
 from monoseme.lexicon.entities.kinds import Source, Type
 from monoseme.lexicon.entities.topics import LENGTH, NO_WORD, Vocabulary, cosine, word_of
 from monoseme.tagging.index import NO_ROW
-from monoseme.tagging.linking.evidence import (
-    NO_TOPIC,
-    REACH,
-    SIGNS,
-    Reading,
-    Scratch,
-    Sign,
-    closest_beacon,
-    count_cues,
-    read_context,
-)
+from monoseme.tagging.linking.contexts import REACH, Scratch, closest_beacon, count_cues, read_context
+from monoseme.tagging.linking.evidence import NO_TOPIC, Reading
 from monoseme.tagging.linking.examining import Findings
 from monoseme.tagging.linking.knowledge import Names, Things, has_cues, prepared
 from monoseme.tagging.linking.mentions import Form, Mention
 from monoseme.tagging.linking.model import Network, probability
+from monoseme.tagging.linking.signs import SIGNS, Sign
 from monoseme.text.tokenizer import Tokens
 
 
@@ -188,10 +180,8 @@ def weigh(
             if described
             else clues[Clue.CONTEXT]
         )
-        clues[Clue.CUES], clues[Clue.IN_CATALOG] = (
-            count_cues(words, watched.combined, owner, stamp, seen),
-            same != ABSENT,
-        )
+        clues[Clue.CUES] = count_cues(words, watched.combined, owner, stamp, seen)
+        clues[Clue.IN_CATALOG] = same != ABSENT
         clues[Clue.BEACON], _, clues[Clue.NAMED_NEARBY] = closest_beacon(
             known.names, known.things, words, tokens, found.mentions, m, same, topic, scratch
         )

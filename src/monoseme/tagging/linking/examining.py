@@ -10,10 +10,12 @@ from monoseme.core.key_table import KeyTable
 from monoseme.lexicon.entities.topics import DIMENSIONS, Vocabulary
 from monoseme.senses.audit import word_kinds
 from monoseme.tagging.index import NO_ROW, Index
-from monoseme.tagging.linking.evidence import READINGS, SIGNS, Evidence, Scratch, gather
+from monoseme.tagging.linking.contexts import Scratch
+from monoseme.tagging.linking.evidence import READINGS, Evidence, gather
 from monoseme.tagging.linking.knowledge import Language, Names, Things
 from monoseme.tagging.linking.mentions import WIDTH, Mention, find_mentions
 from monoseme.tagging.linking.model import INPUTS, Model, Verdicts, judge
+from monoseme.tagging.linking.signs import SIGNS
 from monoseme.text import languages
 from monoseme.text.tokenizer import Tokens
 

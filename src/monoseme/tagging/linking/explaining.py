@@ -12,11 +12,12 @@ from monoseme.senses.audit.describing import printable
 from monoseme.tagging.index import NO_ROW
 from monoseme.tagging.linking.catalog import Catalog
 from monoseme.tagging.linking.choosing import Link
-from monoseme.tagging.linking.evidence import Reading, Sign
+from monoseme.tagging.linking.evidence import Reading
 from monoseme.tagging.linking.examining import Findings
 from monoseme.tagging.linking.knowledge import Usage
 from monoseme.tagging.linking.linker import Linker
 from monoseme.tagging.linking.mentions import Mention
+from monoseme.tagging.linking.signs import Sign
 from monoseme.text.tokenizer import tokenize
 
 CUES_SHOWN, READINGS_SHOWN = 6, 3

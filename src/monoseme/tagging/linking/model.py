@@ -14,9 +14,10 @@ import orjson
 from monoseme.core.jit import helper, noalloc_kernel
 from monoseme.core.key_table import ABSENT
 from monoseme.lexicon.entities.kinds import Source, Type
-from monoseme.tagging.linking.evidence import READINGS, SIGNS, Evidence
+from monoseme.tagging.linking.evidence import READINGS, Evidence
 from monoseme.tagging.linking.knowledge import Names
 from monoseme.tagging.linking.mentions import Form, Mention
+from monoseme.tagging.linking.signs import SIGNS
 
 SHIPPED = Path(__file__).parents[2] / "data" / "models" / "linker.json"
 # A network's inputs: the signs, the best reading's evidence, its chance against the others, the share of the name's

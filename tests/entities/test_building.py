@@ -66,6 +66,14 @@ def test_a_table_is_weighed_against_the_pages(built):
     assert (ids["Apple Inc."], ids["Netflix"], ids["Mercury (planet)"]) == ("Q312", "Q907311", None)
 
 
+def test_a_headline_is_no_thing(build, tmp_path):
+    title = "Senators, governors back measure against tariffs"
+    page = json.dumps({"title": title, "text": f"{title}. It is a law, said the Senators."})
+    (tmp_path / "news.jsonl").write_text(page)
+    build(tmp_path / "out", "--crawl", tmp_path / "news.jsonl", "--min-docs", 1)
+    assert title not in pq.read_table(tmp_path / "out" / "entities.parquet")["name"].to_pylist()
+
+
 def test_a_rank_is_left_out_of_the_entity(built):
     (entity,) = Tagger.load(built).link("The veto of President Obama")
     assert (entity.name, entity.start, entity.by) == ("Barack Obama", 22, "keyword")

@@ -23,6 +23,7 @@ def named(tagger, text):
         ("President Obama spoke", [("Barack Obama", "Obama", "keyword")]),
         ("Shares of Apple rose after the chip launch", [("Apple Inc.", "Apple", "context")]),
         ("baked an apple into a pie", []),
+        ("I think Trump is going to lose", [("Donald Trump", "Trump", "context")]),
         ("so glad to be on #TeamNetflix", [("Netflix", "Netflix", "hashtag")]),
         ("buying more $MSFT today", [("Microsoft", "MSFT", "cashtag")]),
         ("thanks @Starbucks and @jane_doe_77", [("Starbucks", "@Starbucks", "handle")]),

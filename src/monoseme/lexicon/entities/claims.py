@@ -46,7 +46,9 @@ def claims(things: np.ndarray, aliases: pa.Array, source: Source, counts: np.nda
 def unqualified(names: pa.Array, types: np.ndarray) -> pa.Array:
     """Without what only tells namesakes apart. After a comma that is so for places alone: "Tyler, the Creator"."""
     names = pc.replace_substring_regex(names, _QUALIFIER, "")
-    return pc.if_else(to_arrow(types == Type.PLACE), pc.replace_substring_regex(names, ", .*", ""), names)
+    return pc.if_else(
+        to_arrow(types == Type.PLACE), pc.replace_substring_regex(names, r"(,( \P{Ll}\S*)+)+$", ""), names
+    )
 
 
 def stems(names: pa.Array, types: np.ndarray) -> pa.Array:
@@ -72,13 +74,14 @@ def _guesses(keys: np.ndarray, names: pa.Array, types: np.ndarray) -> Iterator[p
     words = pc.split_pattern(names, " ")
     flat, bounds = words.flatten(), to_numpy(words.offsets)
     person, organization = types == Type.PERSON, (types == Type.ORGANIZATION) | (types == UNKNOWN)
+    phrase = to_numpy(pc.match_substring_regex(names, r" \p{Ll}{4}"))  # "Trump wins Ohio" is not called Trump.
     for places, source in ((bounds[1:] - 1, Source.SURNAME), (bounds[:-1], Source.FIRST_WORD)):
         word = flat.take(to_arrow(places))
         word = pc.replace_substring_regex(word, r"^\p{Ll}+-", "") if source == Source.SURNAME else word  # al-Assad
         fits = person | (organization & (types_of(word) == UNKNOWN))  # "Foundation" is short for none in particular.
         if source == Source.SURNAME:
             fits |= (types == Type.PRODUCT) & (types_of(word) == UNKNOWN)
-        yield claims(keys, word, source).filter(to_arrow(fits))
+        yield claims(keys, word, source).filter(to_arrow(fits & (person | ~phrase)))
     small = to_numpy(pc.match_substring_regex(flat, "(?i)^(of|the|and|for|on|in|de|&)$"))
     for kept in (~small, np.ones(len(flat), np.bool_)):
         offsets = np.concatenate([[0], kept.cumsum()])[bounds].astype(np.int32)

@@ -48,6 +48,7 @@ _NO_THING = (
     r"^(Lists? of|Index of|Outline of|Timeline of|History of|\w+:\S)|\((disambiguation|surname|(given )?name)\)$"
     r"| [-|] |\.\.\.$|^\PL*$"
 )
+_PLAIN_WORD, HEADLINE_WORDS = r" \p{Ll}{4}", 3  # A title with so many is a headline, and no name.
 _DISAMBIGUATION = (
     r"\b(may|can|could|might) (also )?(refer|mean|stand for|be more than)|\brefers? to ?:"
     r"|\bis an? (\w+ )?(surname|given name|family name)\b"
@@ -69,6 +70,8 @@ def subjects_of(documents: pa.Table) -> pa.Table:
     plausible = pc.and_not(
         pc.less_equal(pc.binary_length(titles), MAX_TITLE), pc.match_substring_regex(titles, _NO_THING)
     )
+    unbracketed = pc.replace_substring_regex(titles, r"\(.*", "")
+    plausible = pc.and_(plausible, pc.less(pc.count_substring_regex(unbracketed, _PLAIN_WORD), HEADLINE_WORDS))
     if "disambiguation" in documents.column_names:
         plausible = pc.and_not(plausible, documents["disambiguation"].fill_null(False))
     documents = documents.filter(plausible)

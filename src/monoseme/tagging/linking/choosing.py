@@ -9,7 +9,7 @@ from monoseme.core.arrays import Texts
 from monoseme.core.jit import helper, noalloc_kernel
 from monoseme.core.key_table import ABSENT
 from monoseme.tagging.index import NO_ROW
-from monoseme.tagging.linking.mentions import Form, Mention
+from monoseme.tagging.linking.mentions import NEARBY, Form, Mention
 from monoseme.tagging.matching import count_units
 
 LEAST_SCORE, LEAST_KEYWORD_SCORE, LEAST_WATCHED_SCORE = 0.45, 0.25, 0.5
@@ -58,7 +58,7 @@ def _yields_to_watched(judged: Judged, m: int) -> bool:
     own = judged.mentions[m]
     for other in range(m + 1, len(judged.mentions)):
         near = judged.mentions[other]
-        if near[Mention.TEXT] != own[Mention.TEXT]:
+        if near[Mention.FIRST] != own[Mention.FIRST]:
             break
         same_span = near[Mention.START] == own[Mention.START] and near[Mention.END] == own[Mention.END]
         if same_span and near[Mention.WATCHED] != NO_ROW:
@@ -68,8 +68,8 @@ def _yields_to_watched(judged: Judged, m: int) -> bool:
 
 @helper
 def _is_said(links: np.ndarray, first: int, count: int, watched: int, start: int, end: int) -> bool:
-    """Whether a longer name has given the watched thing here already."""
-    for i in range(first, count):
+    """Whether another name has given the watched thing here already."""
+    for i in range(max(first, count - NEARBY), count):
         if links[i, Link.WATCHED] == watched and links[i, Link.START] < end and start < links[i, Link.END]:
             return True
     return False
@@ -110,7 +110,11 @@ def choose(keywords: Keywords, texts: Texts, judged: Judged, watching: bool, utf
         if mention[Mention.WATCHED] != NO_ROW:
             if score < LEAST_WATCHED_SCORE or _is_said(links, first, count, judged.watched[m], start, end):
                 continue
-        elif mention[Mention.START] < said_until or (watching and _yields_to_watched(judged, m)):
+        elif (
+            mention[Mention.START] < said_until
+            or (watching and _yields_to_watched(judged, m))
+            or (judged.watched[m] != ABSENT and _is_said(links, first, count, judged.watched[m], start, end))
+        ):
             continue
         else:
             least = LEAST_PART_SCORE if form == Form.PART else LEAST_SCORE

@@ -14,7 +14,7 @@ from monoseme.tagging.linking.contexts import REACH, Scratch, closest_beacon, co
 from monoseme.tagging.linking.evidence import NO_TOPIC, Reading
 from monoseme.tagging.linking.examining import Findings
 from monoseme.tagging.linking.knowledge import Names, Things, has_cues, prepared
-from monoseme.tagging.linking.mentions import Form, Mention
+from monoseme.tagging.linking.mentions import NEARBY, Form, Mention
 from monoseme.tagging.linking.model import Network, probability
 from monoseme.tagging.linking.signs import SIGNS, Sign
 from monoseme.text.tokenizer import Tokens
@@ -130,7 +130,7 @@ def _read_longer_name(
     known: Known, found: Findings, m: int, same: int, topic: np.ndarray, sums: np.ndarray, clues: np.ndarray
 ) -> None:
     own = found.mentions[m]
-    for other in range(m - 1, -1, -1):
+    for other in range(m - 1, max(m - NEARBY, 0) - 1, -1):
         near, thing = found.mentions[other], found.verdicts.things[other]
         if near[Mention.TEXT] != own[Mention.TEXT]:
             break

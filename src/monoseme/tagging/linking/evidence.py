@@ -8,7 +8,7 @@ import numpy as np
 from monoseme.core.arrays import Texts
 from monoseme.core.jit import helper, noalloc_kernel, prefetch
 from monoseme.core.key_table import ABSENT, row_of
-from monoseme.lexicon.entities.kinds import GUESSES, Type
+from monoseme.lexicon.entities.kinds import GUESSES, Source, Type
 from monoseme.lexicon.entities.topics import DIMENSIONS, Vocabulary, cosine
 from monoseme.tagging.index import NO_ROW
 from monoseme.tagging.linking.contexts import Scratch, closest_beacon, count_cues, read_context
@@ -28,6 +28,7 @@ class Reading(IntEnum):
     NAMED_NEARBY = auto()  # Whether it is the usual reading of another name there.
     FAME = auto()
     GUESSED = auto()
+    TITLED = auto()  # Whether its page has the name alone for a title, as the best known of namesakes does.
     FITS_NEIGHBOUR = auto()  # A place after "in", or a person after a rank.
 
 
@@ -111,6 +112,7 @@ def gather(
             reading[Reading.SHARE] = np.log(max(names.shares[row], np.float32(LEAST_SHARE)))
             reading[Reading.FAME], found.beacons[place] = things.fame[thing], ABSENT
             reading[Reading.GUESSED] = names.sources[row] & ~UNVOUCHED == 0
+            reading[Reading.TITLED] = names.sources[row] & Source.TITLE.value != 0
             reading[Reading.FITS_NEIGHBOUR] = (
                 after_in if kind == Type.PLACE else kind == Type.PERSON and signs[Sign.LEFT_RANK] > 0
             )

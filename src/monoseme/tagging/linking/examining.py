@@ -53,7 +53,10 @@ def examine(known: Knowledge, texts: Texts, tokens: Tokens) -> Findings:
     # A word may open a name, a keyword and a watched name. Two bytes of a hashtag may hold two of those.
     room = np.empty((3 * len(tokens.hashes) + len(tokens.folded), WIDTH), np.int32)
     count = find_mentions(keywords, names, watched, words.table, language, texts, tokens, room)
-    mentions, rows, bounds = room[:count], room[:count, Mention.NAME], np.zeros(count + 1, np.int64)
+    mentions = room[:count]
+    if len(watched.shown):  # A text's watched names were found after its others.
+        mentions = mentions[np.argsort(mentions[:, Mention.FIRST], kind="stable")]
+    rows, bounds = mentions[:, Mention.NAME], np.zeros(count + 1, np.int64)
     np.cumsum((names.bounds[rows + 1] - names.bounds[rows]) * (rows != NO_ROW), out=bounds[1:])
     signs, readings = np.zeros((count, SIGNS), np.float32), np.zeros((bounds[-1], READINGS), np.float32)
     evidence = Evidence(signs, bounds, readings, np.empty(len(readings), np.int32), np.empty(count, np.int32))

@@ -42,6 +42,7 @@ class Form(IntEnum):
 
 
 WIDTH = len(Mention)
+NEARBY = 16  # Mentions that overlap lie within so many of each other.
 TITLE = word_kinds.Kind.TITLE.value
 MARKED = flags.CAPITAL | flags.INNER_CAPITAL | flags.HASHTAG | flags.HANDLE | flags.CASHTAG | flags.DETACHABLE
 PART_CAPITALS = 0.6  # A part of a hashtag is worth a look if the crawl gives it a capital this often.

@@ -17,7 +17,7 @@ from monoseme.lexicon.entities.kinds import Source, Type
 from monoseme.tagging.linking.evidence import READINGS, Evidence
 from monoseme.tagging.linking.knowledge import Names
 from monoseme.tagging.linking.mentions import Form, Mention
-from monoseme.tagging.linking.signs import SIGNS
+from monoseme.tagging.linking.signs import SIGNS, Sign
 
 SHIPPED = Path(__file__).parents[2] / "data" / "models" / "linker.json"
 # A network's inputs: the signs, the best reading's evidence, its chance against the others, the share of the name's
@@ -26,6 +26,7 @@ CHANCE = SIGNS + READINGS
 KNOWN, FIRST_TYPE = CHANCE + 1, CHANCE + 2
 INPUTS = FIRST_TYPE + Type.WORD
 ACCOUNT_SCORE = 0.95  # A handle or a ticker that a table lists is no plain word, however the rest of it is used.
+FAMOUS_CAPITALS, FAMOUS_PAGES, FAMOUS_SHARE, FAMOUS_SCORE = 0.97, 30, 0.7, 0.85
 OWN_NAME = (Source.TITLE | Source.STEM | Source.SHARED).value
 
 
@@ -77,6 +78,13 @@ def probability(network: Network, inputs: np.ndarray, units: np.ndarray) -> floa
     return 1 / (1 + np.exp(-total))
 
 
+@helper
+def _stands_alone(signs: np.ndarray) -> bool:
+    """Whether a surname is common, is hardly ever a plain word, and is written as a whole name."""
+    is_famous = signs[Sign.USUAL_CAPITALS] >= FAMOUS_CAPITALS and signs[Sign.PAGES] >= np.log(FAMOUS_PAGES)
+    return is_famous and signs[Sign.CAPITALS] > 0 and signs[Sign.LEFT_FORENAME] + signs[Sign.RIGHT_SURNAME] == 0
+
+
 @noalloc_kernel
 def judge(
     model: Model,
@@ -112,5 +120,10 @@ def judge(
         if types[thing] == Type.PERSON and not names.sources[top + shift] & OWN_NAME:
             verdicts.starts[m] = evidence.starts[m]
         verdicts.scores[m] = probability(model.names, inputs, units)
-        if mentions[m, Mention.FORM] >= Form.CASHTAG and names.sources[top + shift] & Source.ACCOUNT.value:
-            verdicts.scores[m] = max(verdicts.scores[m], ACCOUNT_SCORE * chances[top])
+        # Two kinds of name are too rare in the training tweets for the network to have learned them.
+        source, share, assured = names.sources[top + shift], names.shares[top + shift], 0.0
+        if mentions[m, Mention.FORM] >= Form.CASHTAG and source & Source.ACCOUNT.value:
+            assured = ACCOUNT_SCORE
+        elif types[thing] == Type.PERSON and source & Source.SURNAME.value and share >= FAMOUS_SHARE:
+            assured = FAMOUS_SCORE * share * _stands_alone(inputs)
+        verdicts.scores[m] = max(verdicts.scores[m], assured * chances[top])

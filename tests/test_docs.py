@@ -13,6 +13,7 @@ import pytest
 
 from monoseme import cli
 from monoseme.pipelines.launch.flags import refuse_unknown
+from monoseme.pipelines.launch.local import own_flags
 from support.builds import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -61,7 +62,7 @@ def test_brands_are_counted_by_day():
 def test_commands_have_only_flags_that_exist(page):
     for command in commands(page):
         args = cli.parse(shlex.split(command, comments=True)[1:])
-        refuse_unknown(getattr(args, "beam_flags", []))
+        refuse_unknown(own_flags(getattr(args, "beam_flags", []))[1])
 
 
 @each_page

@@ -108,7 +108,7 @@ def test_a_wikis_redirects_and_links_are_used(build, tmp_path):
 
     pages = [
         page("Chicago", "'''Chicago''' is a city by a lake."),
-        page("Philadelphia", "'''Philadelphia''' is a city by a river."),
+        page("Philadelphia", "'''Philadelphia''' is a city far from Chicago."),
         page("Philly", "#REDIRECT [[Philadelphia]]", '<redirect title="Philadelphia" />'),
         *(page(f"Trip {n}", f"We left Philly or Philadelphia for [[Chicago|Chitown]] {n} times.") for n in range(4)),
     ]

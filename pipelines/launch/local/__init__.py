@@ -28,7 +28,7 @@ def pipeline(flags: Sequence[str]) -> beam.Pipeline:
 
     Each worker is a thread, which suits kernels that release the GIL, but for steps whose `Cost` says otherwise.
     """
-    own, flags = _own_flags(flags)
+    own, flags = own_flags(flags)
     given = parse(flags)
     if given.streaming:
         if own.memory or own.scratch_dir:
@@ -50,7 +50,7 @@ def _with_views_kept(options: PipelineOptions) -> PipelineOptions:
     return options
 
 
-def _own_flags(flags: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
+def own_flags(flags: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
     parser.add_argument("--memory")
     parser.add_argument("--scratch-dir", "--scratch_dir")

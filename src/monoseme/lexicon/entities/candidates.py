@@ -11,7 +11,7 @@ from monoseme.core.key_table import ABSENT
 from monoseme.lexicon.entities.claims import RANK, claims, name_keys, own_names, stems
 from monoseme.lexicon.entities.grouping import at, best, bounds_of, ranks
 from monoseme.lexicon.entities.kinds import GUESSES, Source, Type
-from monoseme.lexicon.entities.things import Known, Things, facts_of, name_order
+from monoseme.lexicon.entities.things import KEYWORD_RANK, Known, Things, facts_of, name_order
 from monoseme.lexicon.entities.types import UNKNOWN, types_of
 from monoseme.lexicon.entities.usage import Usage
 from monoseme.senses.audit import word_kinds
@@ -138,7 +138,7 @@ def _with_keywords(known: Known, usage: Usage) -> Known:
     formal = (short != keys) & np.isin(short, keys) & ~to_numpy(pc.starts_with(keywords, "the "))
     types[np.isin(keys, short[formal])] = Type.ORGANIZATION
     plain, others = keywords.filter(to_arrow(~formal)), keywords.filter(to_arrow(formal))
-    facts = facts_of(plain, 0.0, thing=keys[~formal], type=types[~formal])
+    facts = facts_of(plain, KEYWORD_RANK, thing=keys[~formal], type=types[~formal])
     own = claims(keys[~formal], plain, Source.KEYWORD), claims(short[formal], others, Source.ALIAS)
     every = pa.concat_tables([listed, *own])
     return Known(Things(pa.concat_tables([things.facts, facts])), every)

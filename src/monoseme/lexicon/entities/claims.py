@@ -74,7 +74,7 @@ def _guesses(keys: np.ndarray, names: pa.Array, types: np.ndarray) -> Iterator[p
     words = pc.split_pattern(names, " ")
     flat, bounds = words.flatten(), to_numpy(words.offsets)
     person, organization = types == Type.PERSON, (types == Type.ORGANIZATION) | (types == UNKNOWN)
-    phrase = to_numpy(pc.match_substring_regex(names, r" \p{Ll}{4}"))  # "Trump wins Ohio" is not called Trump.
+    phrase = to_numpy(pc.match_substring_regex(names, r"\p{Lu}.* \p{Ll}{4}"))  # "Trump wins Ohio" is not called Trump.
     for places, source in ((bounds[1:] - 1, Source.SURNAME), (bounds[:-1], Source.FIRST_WORD)):
         word = flat.take(to_arrow(places))
         word = pc.replace_substring_regex(word, r"^\p{Ll}+-", "") if source == Source.SURNAME else word  # al-Assad

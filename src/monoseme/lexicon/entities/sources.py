@@ -10,7 +10,7 @@ from monoseme.lexicon.entities.claims import name_keys, stems
 from monoseme.lexicon.entities.kinds import Type
 from monoseme.lexicon.entities.usage import Usage
 
-MAX_SUBJECTS, MAX_ROWS, MAX_NAMES, MAX_SAMPLES = 600_000, 600_000, 1_500_000, 2_400_000
+MAX_SUBJECTS, MAX_ROWS, MAX_NAMES, MAX_SAMPLES = 600_000, 600_000, 1_500_000, 2_500_000
 SUBJECTS_FIRST = [("pages", "descending"), ("title", "ascending"), ("page", "ascending"), ("url", "ascending")]
 ROWS_FIRST = [("pages", "descending"), ("name", "ascending"), ("order", "ascending")]
 NAMES_FIRST = [("named_docs", "descending"), ("key", "ascending")]

@@ -32,7 +32,7 @@ FACTS = pa.schema(
         ("bag", topics.BAGS),
     ]
 )
-PAGE_RANK, ROW_RANK, MERGED_RANK = 3.0, 2.0, 1.0
+PAGE_RANK, ROW_RANK, MERGED_RANK, KEYWORD_RANK = 3.0, 2.0, 1.0, 0.1
 PAGE_FAME, ROW_FAME, VIEWS_PER_FAME = 2.0, 1.0, 10_000
 SAME_TOPIC = 0.4  # A redirect joins two pages that are this alike. Others lead to a broader page.
 SAME_THING = 0.35  # A row is about a page's thing if their topics, with these bonuses, are this alike.

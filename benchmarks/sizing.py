@@ -24,6 +24,7 @@ from monoseme.lexicon.stored import Lexicon
 MEASURED = """
 import json, sys
 from monoseme import cli
+cli.use_system_allocator()
 from monoseme.pipelines.launch.local import buffers, runner
 
 files, report, init, stage = [], {"peak": 0}, buffers.ScratchFile.__init__, runner._Job._run_stage

@@ -18,6 +18,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from monoseme.cli.arguments import Parser
+from monoseme.cli.startup import use_system_allocator
 from monoseme.core.errors import InputError
 
 COMMANDS = {
@@ -73,6 +74,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000, 50, 100)  # Importing Beam makes so many objects that collecting would double its time.
+    if sys.argv[1:2] == ["build"]:  # Before Arrow is imported.
+        use_system_allocator()
     _prepare_standard_streams()
     log, handler = logging.getLogger("monoseme"), logging.StreamHandler()
     handler.setFormatter(logging.Formatter("monoseme: %(message)s"))

@@ -1,5 +1,6 @@
-"""A quicker start for a local job, in a process that is the command's own."""
+"""A quicker start and less memory for a local job, in a process that is the command's own."""
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib.abc import MetaPathFinder
@@ -12,6 +13,11 @@ class _Absent(MetaPathFinder):
     def find_spec(self, name: str, *_: object) -> None:
         if name.startswith(UNUSED):
             raise ModuleNotFoundError(f"a local job does without {name}", name=name)
+
+
+def use_system_allocator() -> None:
+    """Arrow's own keeps what finished threads have freed, which adds a third to a build's peak memory."""
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 def skip_unused_imports(command: str, beam_flags: Sequence[str]) -> None:

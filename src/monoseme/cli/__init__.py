@@ -17,7 +17,6 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from monoseme.cli.arguments import Parser
 from monoseme.cli.startup import use_system_allocator
 from monoseme.core.errors import InputError
 
@@ -51,6 +50,8 @@ class ShowVersion(argparse.Action):
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     """Parse a command line. `args.run(args)` carries it out."""
+    from monoseme.cli.arguments import Parser  # It imports Arrow, which must wait for `use_system_allocator`.
+
     parser = Parser(prog="monoseme", description="Find and tag keywords that mean one thing.")
     parser.add_argument("--version", action=ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)

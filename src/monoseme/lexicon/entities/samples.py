@@ -29,6 +29,7 @@ from monoseme.text.tokenizer import Tokens, key_of, tokenize
 OPENING = 5000  # Characters of a page that are read.
 REACH = 16  # Words on either side that make a context.
 DOUBTFUL_SAMPLE, SURE_SAMPLE, WORD_SAMPLE = 80, 24, 48  # About so many pages for each name.
+MOST_DRAWN = 3_400_000  # Pages over all names. Past this, every name gets fewer.
 WELL_KNOWN = 30  # Pages. From here on, other pages say more of a thing than its own does.
 OWN_PAGE = 4.0  # A thing's own page says as much of it as so many other contexts.
 UNSETTLED, NOT_A_NAME = -1, -2
@@ -84,12 +85,11 @@ def plan_samples(things: Things, candidates: Candidates, usage: Usage) -> Sample
     doubtful = (candidates.sure == ABSENT) | (np.diff(candidates.bounds) > 1)
     sizes = np.select([doubtful, pageless | (counts["alone_docs"] >= WELL_KNOWN)], [DOUBTFUL_SAMPLE, SURE_SAMPLE])
     plain = capitals(counts) < 0.9
-    name_rates, word_rates = (
-        sizes / counts["alone_docs"].clip(1),
-        plain * WORD_SAMPLE / (counts["docs"] * (1 - capitals(counts))).clip(1),
-    )
+    uses = np.array([counts["alone_docs"], counts["docs"] * (1 - capitals(counts))])
+    shares = (np.array([sizes, plain * WORD_SAMPLE]) / uses.clip(1)).clip(max=1)
+    shares *= MOST_DRAWN / max((shares * uses).sum(), MOST_DRAWN)
     arrays = candidates.bounds, candidates.thing.astype(np.int32), candidates.sure.astype(np.int32)
-    rates = name_rates.astype(np.float32), word_rates.astype(np.float32)
+    rates = shares[0].astype(np.float32), shares[1].astype(np.float32)
     return SamplePlan(candidates.keys, *arrays, *rates, pageless, things.keys)
 
 

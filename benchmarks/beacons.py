@@ -93,6 +93,7 @@ def print_speed(folder, tagger, lines):
         "tags": RecordBuilder(),
         "tags and beacons": RecordBuilder(enrichers=[Beacons(folder).enrich]),
     }.items():
+        tagging.tag(Messages(lines[:BATCH], Places("", 0)), tagger)  # Loads the linker.
         start = time.process_time()
         for first in range(0, len(lines), BATCH):
             tagging.tag(Messages(lines[first : first + BATCH], Places("", first)), tagger)

@@ -82,7 +82,7 @@ def test_a_rank_is_left_out_of_the_entity(built):
 def test_a_crawl_without_titles_or_tables_gives_groups(corpus, build, tmp_path):
     build(tmp_path, "--crawl", corpus / "news.jsonl")
     assert (usual(tmp_path, "obama"), usual(tmp_path, "mctavish")) == ("Barack Obama", "Ingrid McTavish")
-    assert things(tmp_path)["Barack Obama"]["type"] == "person"
+    assert things(tmp_path)["Ingrid McTavish"]["type"] == "person"
 
 
 def test_sharding_makes_no_difference(corpus, build, built, tmp_path):

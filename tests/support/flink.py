@@ -15,7 +15,7 @@ from zipfile import ZipFile
 
 import yaml
 
-from support.services import free_port, maven_jars, wait_for_port, wait_until
+from support.services import fetching, free_port, maven_jars, wait_for_port, wait_until
 
 BEAM, FLINK = "2.77.0", "1.20"
 TEMPLATES = Path(__file__).parents[2] / "templates/flink"
@@ -36,6 +36,7 @@ MEMORY |= {"jvm-overhead.min": 192, "jvm-overhead.max": 192}
 CLONE_NEWNET = 0x40000000
 
 
+@fetching
 def job_server_jar():
     """A jar that starts the job server, and has Flink on its class path."""
     jars = maven_jars(f"beam-{BEAM}-flink-{FLINK}", POM)

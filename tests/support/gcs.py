@@ -11,11 +11,12 @@ import pytest
 
 from monoseme.io import storage
 from monoseme.io.storage import buckets
-from support.services import CACHE, free_port, wait_for_port
+from support.services import CACHE, fetching, free_port, wait_for_port
 
 VERSION = "v1.56.1"
 
 
+@fetching
 def fetch_server():
     folder = CACHE / f"fake-gcs-server-{VERSION}"
     program = Path(shutil.which("fake-gcs-server") or folder / "fake-gcs-server")

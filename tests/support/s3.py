@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from monoseme.io.storage import buckets
-from support.services import CACHE, free_port, wait_for_port
+from support.services import CACHE, fetching, free_port, wait_for_port
 
 PORTS = [f"{server}.port{kind}" for server in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
 SETTINGS = {
@@ -24,6 +24,7 @@ SETTINGS = {
 }
 
 
+@fetching
 def fetch_server():
     folder = CACHE / "seaweedfs"
     program = Path(shutil.which("weed") or folder / "bin" / "weed")

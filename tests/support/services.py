@@ -7,9 +7,17 @@ import tempfile
 import time
 from pathlib import Path
 
+from filelock import FileLock
+
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "monoseme")
 
 
+def fetching(function):
+    """Let one process at a time run a function that fills the cache."""
+    return FileLock(CACHE / f"{function.__module__}.lock")(function)
+
+
+@fetching
 def maven_jars(name, pom):
     """A folder of the jars that a Maven project depends on, fetched once."""
     if not (CACHE / name).exists():

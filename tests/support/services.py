@@ -5,11 +5,16 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
+from itertools import cycle, islice
 from pathlib import Path
 
 from filelock import FileLock
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "monoseme")
+PORTS_EACH = 200
+FIRST_PORT = 12_000 + os.getpid() % 100 * PORTS_EACH  # Below the range from which Linux chooses.
+PORTS = cycle(range(FIRST_PORT, FIRST_PORT + PORTS_EACH))
 
 
 def fetching(function):
@@ -31,9 +36,12 @@ def maven_jars(name, pom):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """One of this process's own. Any connection might take one that the system chose, before its server starts."""
+    for port in islice(PORTS, PORTS_EACH):
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
+    raise OSError("no port is free")
 
 
 def wait_until(condition, seconds=90, what="the condition"):

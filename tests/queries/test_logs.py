@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monoseme.cli import Parser
+from monoseme.cli.arguments import Parser
 from monoseme.cli.query_options import add_query_options, query_options
 from monoseme.core.errors import InputError
 from monoseme.io.queries.logs import plan, read_piece

@@ -18,10 +18,6 @@ COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
 }
 
 
-def is_pipe(path: str) -> bool:
-    return path == STANDARD or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path))
-
-
 @contextmanager
 def writing(path: str) -> Iterator[Any]:
     """A binary file, compressed if its name ends in one of `COMPRESSORS`."""

@@ -97,12 +97,6 @@ def _evidence(leans: np.ndarray, tokens: Tokens, first: int, end: int, but: Any)
     return total
 
 
-@inline
-def is_foreign(leans: np.ndarray, tokens: Tokens, first: int, end: int) -> bool:
-    """Whether the tokens from `first` up to `end` read as another language than English."""
-    return _evidence(leans, tokens, first, end, EMPTY) >= FOREIGN_TEXT
-
-
 @noalloc_kernel
 def are_foreign_words(leans: np.ndarray, tokens: Tokens, text: int, first: int, end: int) -> bool:
     """Whether some tokens of a text, which spell a name in English, are ordinary words among foreign ones."""

@@ -14,11 +14,6 @@ LEAST_POSTS = 4  # Distinct posts that must write a name as one, if no table lis
 LITTER = r"^[^\pL\pN]+ | [^\pL\pN]+$| ('s\b)"  # Footnote marks in tables, and the space in "Sahlen 's Stadium".
 
 
-def listed_names(listings: pa.Table) -> pa.Table:
-    """The `key` of each name in `listings_of` that may become a keyword, and so is to be counted in posts."""
-    return listings.filter(pc.is_valid(listings["keyword"])).select(["key"])
-
-
 def with_newcomers(counts: pa.Table, posts: pa.Table | None, listings: pa.Table | None) -> pa.Table:
     """Add to one partition of the crawl's counts a row of zeros for each new name, in the order of the keys.
 

@@ -37,7 +37,6 @@ SCHEMA = pa.schema(
         ("cues", pa.list_(pa.list_(CUE))),
     ]
 )
-FIGURES = SCHEMA.names[:6]
 READABLE = [name for name in SCHEMA.names if name != "cues"]
 
 
